@@ -1,0 +1,1 @@
+"""Every published payload, as typed models."""
