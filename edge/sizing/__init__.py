@@ -1,0 +1,1 @@
+"""Fragment labels to millimetres, curves and intervals. No I/O, no clock."""
