@@ -108,6 +108,9 @@ class Summary(Payload):
     interval_mm: Intervals | None = Field(
         default=None, description="95% intervals for P50 and P80."
     )
+    systematic_error: Share | None = Field(
+        default=None, description="The intervals' relative standard error that pooling leaves."
+    )
     passing: list[Passing] = Field(
         default=[], description="The sieve series; empty without `size_mm`."
     )
@@ -123,7 +126,8 @@ class Summary(Payload):
         description="Values that lie below the resolution limit, such as `p10` and `cu`.",
     )
     top_cut: bool | None = Field(
-        default=None, description="True if the largest fragment is cut, so it is at least `top`."
+        default=None,
+        description="True if the largest fragment is cut, so that `top` is an estimate.",
     )
     cu: float | None = Field(default=None, description="Coefficient of uniformity, P60 / P10.")
     rosin_rammler: RosinRammler | None = Field(
