@@ -7,12 +7,14 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
+from edge.cameras.sim_address import SimAddress
 from edge.secrets import PASSWORD_KEYS, Login
 
 Kind = Literal["folder", "video", "usb", "rtsp", "http", "sim"]
 
 _SCHEMES: dict[str, Kind] = {"rtsp": "rtsp", "http": "http", "https": "http", "sim": "sim"}
 _VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".ts", ".webm"}
+_UNKNOWN_SCHEME = "an address starts with rtsp://, http://, https:// or sim://"
 _LOGIN_IN_URL = re.compile(r"\s*(\w+://)(.*)@(.*)", re.DOTALL)
 
 
@@ -81,7 +83,7 @@ class SourceSettings(Login):
         if "://" not in source:
             # A mistyped URL would be taken for a folder, and be shown with its password.
             if re.match(r"(?i)(rtsp|https?|sim)(:|//)|[^/]*:.*@", source):
-                raise ValueError("an address starts with rtsp://, http://, https:// or sim://")
+                raise ValueError(_UNKNOWN_SCHEME)
             return source
         try:
             url = urlsplit(source)
@@ -89,7 +91,9 @@ class SourceSettings(Login):
         except ValueError:
             raise ValueError("the address has no valid host and port") from None
         if url.scheme not in _SCHEMES or "@" in source:
-            raise ValueError("an address starts with rtsp://, http://, https:// or sim://")
-        if not url.hostname and url.scheme != "sim":
+            raise ValueError(_UNKNOWN_SCHEME)
+        if url.scheme == "sim":
+            SimAddress.parse(source)
+        elif not url.hostname:
             raise ValueError("the address has no host")
         return url.scheme + source[len(url.scheme) :]

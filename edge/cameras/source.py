@@ -27,7 +27,7 @@ class Frame:
     captured_at: datetime
     """In UTC. For a file it is the time of the last write, so it can be long ago."""
     file: str | None = None
-    """Folders only: the path within the folder, always valid Unicode."""
+    """Folders only: the file's name, always valid Unicode."""
     identity: str | None = None
     """Folders only: the same after a restart, and new when the file is overwritten."""
 

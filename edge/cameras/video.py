@@ -1,0 +1,30 @@
+"""A video file that stands in for a camera: it plays in real time, over and over."""
+
+import av
+
+from edge.cameras.capture import Capture, Request
+from edge.cameras.ffmpeg import open_video, to_capture
+from edge.errors import ImageError
+
+# A playlist under a video's name must not lead to other files or hosts.
+_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": "avi,matroska,mov,mpeg,mpegts"}
+
+
+def fetch(request: Request) -> Capture:
+    with open_video(request, f"file:{request.source}", _OPTIONS) as (video, stream):
+        start_s = (video.start_time or 0) / av.time_base
+        length_s = (video.duration or 0) / av.time_base
+        wanted_s = start_s + (request.elapsed_s % length_s if length_s else 0)
+        # A file without an index can be entered past its last keyframe; then start over.
+        for entry_s in (wanted_s, start_s - 1):
+            video.seek(int(entry_s * av.time_base))
+            shown = None
+            for frame in video.decode(stream):
+                if frame.is_corrupt or (shown is None and not frame.key_frame):
+                    continue
+                if shown is not None and (frame.time or 0) > wanted_s:
+                    break
+                shown = frame
+            if shown is not None:
+                return to_capture(shown)
+    raise ImageError("the video holds no whole frame")
