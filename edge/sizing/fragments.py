@@ -12,9 +12,10 @@ from edge.sizing.geometry import Geometry
 
 # Outlines can stop this short of the frame although the rock goes on.
 _EDGE_MARGIN_PX = 2
-# How much of a cut rock is missing; see docs/sizes.md.
-_CUT_GAIN = 0.3
-_CUT_POWER = 2.0
+# The longer the cut against the visible area, the more of the rock is missing. The gain was fitted
+# on windows of labelled photos. A rock that only grazes the edge is left as it is, so a small shift
+# of the frame cannot make the curve jump.
+_CUT_GAIN = 0.13
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def size_outlines(labels: Labels, region: Mask, objects: Mask, geometry: Geometr
     to_mm = geometry.to_mm(centre_px)
     minor, major = _axes(to_mm @ covariance @ to_mm.transpose(0, 2, 1))
     chord_px = _edge_contact(kept, region, len(sums))[label]
-    size = np.minimum(minor * (1 + _CUT_GAIN * (chord_px / np.sqrt(area_px)) ** _CUT_POWER), major)
+    size = np.minimum(minor * (1 + _CUT_GAIN * (chord_px / np.sqrt(area_px)) ** 3), major)
     area = area_px * np.linalg.det(to_mm)
     in_mm = (area, size) if geometry.view.scale else (None, None)
     table = Fragments(label, centre_px, area_px, size_px, chord_px > 0, *in_mm)

@@ -74,6 +74,8 @@ def find_markers(image: Image, thorough: bool = True) -> list[Found]:
     for quad in cv2.aruco.ArucoDetector(dictionary, settings).detectMarkers(image)[0]:
         a, b, c, d = corners = np.asarray(quad, np.float64).reshape(4, 2)
         centre = corners.mean(axis=0)
+        if not _is_printed(image, centre, corners):
+            continue
         # Tilt shortens a square in one direction only, so its longest stretch is the true scale.
         side_px = float(np.linalg.norm(np.array([b - a + c - d, d - a + c - b]) / 2, 2))
         found.append(Found(centre, side_px, centre + (corners - centre) * _SHEET))
@@ -96,6 +98,15 @@ def thin_out(image: Image, side_px: int) -> tuple[Image, float]:
     step = max(max(image.shape[:2]) / side_px, 1)
     size = max(round(image.shape[1] / step), 1), max(round(image.shape[0] / step), 1)
     return np.asarray(cv2.resize(image, size), np.uint8), step
+
+
+def _is_printed(image: Image, centre: Doubles, corners: Doubles) -> bool:
+    """Rock can spell a marker by chance, but not with a black border on white all round."""
+    rays = np.vstack([corners, (corners + np.roll(corners, 1, axis=0)) / 2]) - centre
+    last = image.shape[1] - 1, image.shape[0] - 1
+    points = np.rint(centre + np.multiply.outer([0.85, 1.15], rays)).clip(0, last).astype(int)
+    ink, paper = image[points[..., 1], points[..., 0]].mean(axis=2)
+    return bool(paper.min() > 1.5 * ink.max() and paper.min() > 0.5 * paper.max())
 
 
 def _chromaticity(colours: Image) -> Doubles:

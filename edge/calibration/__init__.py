@@ -1,0 +1,1 @@
+"""Setting a camera up: marks from scale objects, and a correction from sieve results."""

@@ -1,0 +1,93 @@
+"""One curve from the summaries of several pile faces."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from edge.arrays import Doubles
+from edge.messages.summary import Intervals, Passing, Payload, Share, Size, Sizes, Summary
+from edge.sizing.passing import INTERVAL_SHARES, PERCENTILES, Z_95, Curve, below_resolution
+
+_GRID_POINTS = 256
+_RESAMPLES = 400
+# How many faces' worth of trust the frames' own intervals get beside the spread between faces.
+_PRIOR_FACES = 2
+
+
+class Pooled(Payload):
+    """The mean passing curve of several pile faces."""
+
+    faces: int = Field(description="Pile faces pooled.")
+    size_mm: Sizes = Field(description="Points of the mean curve; `top` is the largest seen.")
+    interval_mm: Intervals = Field(description="95% intervals, from resampling the faces.")
+    passing: list[Passing] = Field(description="The last face's sieve series.")
+    fines_share: Share = Field(description="Mean of the faces' fines shares.")
+    resolution_mm: Size = Field(description="The coarsest resolution limit among the faces.")
+    extrapolated: list[str] = Field(description="Values that lie below the resolution limit.")
+    calibrated: bool = Field(description="True if every face was corrected to sieve results.")
+
+
+def pool(summaries: Sequence[Summary]) -> Pooled | None:
+    """Pool one summary per pile face; repeats of a face must be left out by the caller.
+
+    Summaries without sizes in millimetres are passed over. None if that leaves nothing.
+    """
+    faces = [summary for summary in summaries if summary.size_mm]
+    if not faces:
+        return None
+    curve, sampling_error = pooled_curve(faces)
+    systematic = max(face.systematic_error or 0 for face in faces)
+    resolution_mm = max(face.resolution_mm or curve.size[0] for face in faces)
+    sizes = curve.sizes()
+    # The spread between few faces is itself uncertain: Student's t, to second order.
+    freedom = len(faces) - 1 + _PRIOR_FACES
+    student = Z_95 + (2.37 / freedom + 3.9 / freedom**2 if len(faces) > 1 else 0)
+    return Pooled(
+        faces=len(faces),
+        size_mm=sizes,
+        interval_mm=curve.intervals(np.hypot(student * sampling_error, Z_95 * systematic)),
+        passing=curve.passing([sieve.sieve_mm for sieve in faces[-1].passing], resolution_mm),
+        fines_share=round(float(np.mean([face.fines_share or 0 for face in faces])), 3),
+        resolution_mm=resolution_mm,
+        extrapolated=below_resolution(sizes, resolution_mm),
+        calibrated=all(face.calibrated for face in faces),
+    )
+
+
+def pooled_curve(faces: Sequence[Summary]) -> tuple[Curve, Doubles]:
+    """The mean curve of faces with sizes, and the standard errors of its log P50 and log P80."""
+    curves = [_rebuild(face) for face in faces]
+    own_variance = np.mean([_sampling_error(face) ** 2 for face in faces], axis=0)
+    count = len(curves)
+    if count == 1:
+        return curves[0], np.sqrt(own_variance)
+    smallest, largest = min(c.size[0] for c in curves), max(c.size[-1] for c in curves)
+    grid = np.geomspace(smallest, largest, _GRID_POINTS)
+    shares = np.array([curve.share_at(grid) for curve in curves])
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
+    resampled = [np.interp(INTERVAL_SHARES, mean, np.log(grid)) for mean in draws @ shares / count]
+    squares_between = np.var(resampled, axis=0) * count**2
+    face_variance = (squares_between + _PRIOR_FACES * own_variance) / (count - 1 + _PRIOR_FACES)
+    return Curve(grid, shares.mean(axis=0)), np.sqrt(face_variance / count)
+
+
+def _rebuild(face: Summary) -> Curve:
+    """A face's curve, from every point of it that the summary holds."""
+    assert face.size_mm
+    top = face.size_mm.top
+    knots = [(getattr(face.size_mm, name), share) for name, share in PERCENTILES.items()]
+    knots += [(sieve.sieve_mm, sieve.share) for sieve in face.passing if sieve.sieve_mm < top]
+    if face.resolution_mm and face.fines_share is not None:
+        knots.append((face.resolution_mm, face.fines_share))
+    size, share = np.array(sorted([*knots, (top, 1)])).T
+    return Curve(size, np.maximum.accumulate(share))
+
+
+def _sampling_error(face: Summary) -> Doubles:
+    """The part of a face's own intervals that more faces reduce."""
+    if face.interval_mm is None:
+        return np.zeros(2)
+    low, high = np.log([face.interval_mm.p50, face.interval_mm.p80]).T
+    variance = ((high - low) / (2 * Z_95)) ** 2 - (face.systematic_error or 0) ** 2
+    return np.asarray(np.sqrt(np.maximum(variance, 0)))
