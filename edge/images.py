@@ -118,12 +118,10 @@ def _decode(data: bytes) -> Image:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
         pixels = None
-    if pixels is None:
-        raise ImageError(_DAMAGED)
+    if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
+        raise ImageError(f"{_DAMAGED}, or its pixels are not 8 or 16 bits")
     if pixels.dtype == np.uint16:
         return _to_8_bits(np.asarray(pixels, np.uint16))
-    if pixels.dtype != np.uint8:
-        raise ImageError(f"the picture's pixels are {pixels.dtype}; save it with 8 or 16 bits")
     return np.asarray(pixels, np.uint8)
 
 
@@ -149,4 +147,4 @@ def _jpeg_ends_early(data: bytes, header: _Header, image: Image) -> bool:
         return False
     restarts = sum(data.count(bytes([0xFF, 0xD0 + n]), header.length, end) for n in range(8))
     more = b"\xa5" * 64 + bytes([0xFF, 0xD0 + restarts % 8]) + b"\xa5" * 64
-    return not np.array_equal(image, _decode(data[:end] + more + data[end:]))
+    return not np.array_equal(image, _decode(data[:end].rstrip(b"\xff") + more + data[end:]))

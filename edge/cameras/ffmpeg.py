@@ -16,6 +16,7 @@ def open_video(
     request: Request, address: str, options: dict[str, str], format: str | None = None
 ) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """The first video stream. FFmpeg's errors leave as ImageError, without the address."""
+    deadline_s = time.monotonic() + request.timeout_s
     try:
         with av.open(address, format=format, options=options, timeout=request.timeout_s) as video:
             if not video.streams.video:
@@ -25,10 +26,10 @@ def open_video(
             yield video, stream
     except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError):
         raise ImageError(request.refused) from None
-    except (av.error.ExitError, av.error.TimeoutError):
-        raise ImageError(request.timed_out) from None
     except av.FFmpegError as error:
-        raise ImageError(error.strerror) from None
+        # An interrupted read surfaces as any error, such as invalid data.
+        late = time.monotonic() >= deadline_s
+        raise ImageError(request.timed_out if late else error.strerror) from None
 
 
 def to_capture(frame: av.VideoFrame) -> Capture:

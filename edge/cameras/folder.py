@@ -8,8 +8,10 @@ import os
 import stat
 import time
 from collections import OrderedDict, deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -26,6 +28,8 @@ _SETTLE_WITHOUT_END_MARK_S = 3.0
 _CLOCK_TICK_S = 2.0
 # Overwriting a file does not touch its folder. Only a sweep of every file finds that.
 _SWEEP_CPU_SHARE = 0.0003
+_RETRY_UNREADABLE_S = 60.0
+_BATCH = 256
 _SUFFIXES = tuple(IMAGE_SUFFIXES)
 
 
@@ -39,6 +43,7 @@ class _Waiting:
     version: _Version
     since_s: float
     settle_s: float = _SETTLE_S
+    reported: bool = False
 
 
 def is_picture_name(name: str) -> bool:
@@ -57,7 +62,6 @@ class FolderSource:
         self._versions: dict[str, _Version] = {}
         self._waiting: OrderedDict[str, _Waiting] = OrderedDict()
         self._recent: deque[str] = deque(maxlen=4)
-        self._unreadable: set[str] = set()
         self._folder_stamp: tuple[int, int] | None = None
         self._next_listing_s = self._next_sweep_s = 0.0
 
@@ -68,15 +72,17 @@ class FolderSource:
             self._folder_stamp = None
             raise SourceError(f"cannot read the folder {self._folder}: {error.strerror}") from None
         now_s = time.monotonic()
-        while due := next(
-            (name for name, w in self._waiting.items() if now_s >= w.since_s + w.settle_s), None
-        ):
-            if frame := self._take(due):
-                return frame
+        while due := list(islice(self._due(now_s), _BATCH)):
+            for name in due:
+                if frame := self._take(name):
+                    return frame
         return None
 
     def close(self) -> None:
         """Nothing is held open."""
+
+    def _due(self, now_s: float) -> Iterator[str]:
+        return (name for name, w in self._waiting.items() if now_s >= w.since_s + w.settle_s)
 
     def _look(self) -> None:
         now_s, started_cpu_s = time.monotonic(), time.thread_time()
@@ -98,10 +104,6 @@ class FolderSource:
             inodes = {e.name: e.inode() for e in entries if is_picture_name(e.name)}
         for name in self._versions.keys() - inodes.keys():
             del self._versions[name]
-        self._unreadable &= inodes.keys()
-        for name in [n for n in self._unreadable if os.access(self._folder / n, os.R_OK)]:
-            self._unreadable.remove(name)
-            self._versions.pop(name, None)
         self._notice(
             {
                 name
@@ -144,25 +146,23 @@ class FolderSource:
             self._notice({name})
             return None
 
+        self._recent.append(name)
         settle_s = {True: _SETTLE_S, None: _SETTLE_WITHOUT_END_MARK_S, False: self._timeout_s}[
             is_finished(data)
         ]
         if waiting.settle_s < settle_s:
             waiting.settle_s = settle_s
-            self._recent.append(name)
-            return None
-
-        del self._waiting[name]
-        self._recent.append(name)
-        if failure is None:
+        elif failure is None:
+            del self._waiting[name]
             written_s = min(max(waiting.version.mtime_ns / 1e9, 0), time.time())
             return Frame(data, datetime.fromtimestamp(written_s, UTC), shown, identity)
-        # Reported under an identity of its own, so that it is measured once it can be read.
-        if not os.access(self._folder / name, os.R_OK):
-            self._unreadable.add(name)
-        if self._is_done(f"{identity}/unread"):
-            return None
-        raise SourceError(failure, file=shown, identity=f"{identity}/unread")
+        else:
+            # Reported once, under an identity of its own, and measured when it can be read.
+            waiting.settle_s = time.monotonic() - waiting.since_s + _RETRY_UNREADABLE_S
+            if not waiting.reported and not self._is_done(f"{identity}/unread"):
+                waiting.reported = True
+                raise SourceError(failure, file=shown, identity=f"{identity}/unread")
+        return None
 
 
 def _identity(name: str, version: _Version) -> str:

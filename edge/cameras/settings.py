@@ -82,7 +82,7 @@ class SourceSettings(Login):
             raise ValueError("is blank or holds a control character")
         if "://" not in source:
             # A mistyped URL would be taken for a folder, and be shown with its password.
-            if re.match(r"(?i)(rtsp|https?|sim)(:|//)|[^/]*:.*@", source):
+            if re.match(r"(?i)(rtsp|https?|sim)(:|//)|(?!/).*:.*@", source):
                 raise ValueError(_UNKNOWN_SCHEME)
             return source
         try:

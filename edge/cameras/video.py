@@ -15,16 +15,15 @@ def fetch(request: Request) -> Capture:
         start_s = (video.start_time or 0) / av.time_base
         length_s = (video.duration or 0) / av.time_base
         wanted_s = start_s + (request.elapsed_s % length_s if length_s else 0)
-        # A file without an index can be entered past its last keyframe; then start over.
-        for entry_s in (wanted_s, start_s - 1):
-            video.seek(int(entry_s * av.time_base))
+        # A file without an index is entered between keyframes; then go in earlier.
+        for lead_s in (0, 10, length_s):
+            video.seek(int((wanted_s - lead_s) * av.time_base))
             shown = None
             for frame in video.decode(stream):
-                if frame.is_corrupt or (shown is None and not frame.key_frame):
-                    continue
-                if shown is not None and (frame.time or 0) > wanted_s:
+                if (frame.time or 0) > wanted_s and (shown is not None or lead_s < length_s):
                     break
-                shown = frame
+                if not frame.is_corrupt and (shown is not None or frame.key_frame):
+                    shown = frame
             if shown is not None:
                 return to_capture(shown)
     raise ImageError("the video holds no whole frame")
