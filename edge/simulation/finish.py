@@ -26,6 +26,7 @@ class Finish(NamedTuple):
 class _Style(NamedTuple):
     fines_bgr: Doubles
     grit_mm: float
+    grittiness: float
     grain_mm: float
     mottling: float
     veins: float
@@ -44,13 +45,15 @@ def apply_finish(
     grit_mm: float,
     rng: np.random.Generator,
 ) -> Finish:
+    """Also adds the relief of the fines to `surface`."""
     count = len(is_waste)
     tone, warmth = look.variation * rng.normal(size=(2, count, 1)).clip(-2, 2)
     colours = np.where(is_waste[:, None], look.waste_rgb, look.rock_rgb)[:, ::-1] ** GAMMA
     colours *= np.exp(0.45 * tone + warmth * np.array([-0.16, 0, 0.11]))
     style = _Style(
         np.array(look.fines_rgb[::-1], float) ** GAMMA,
-        grit_mm,
+        min(grit_mm, camera.view_mm / 120),
+        3 * (look.grit - 0.6),
         camera.view_mm / 700,
         look.mottling,
         look.veins,
@@ -92,14 +95,16 @@ def _finish_bed(
             y = (row - height / 2) / camera.focal_px * depth * cos - depth * sin
             sx, sy, speckle, _ = sample(grain, x / style.grain_mm, y / style.grain_mm)
             u, v = x / style.grit_mm, y / style.grit_mm
-            lump_x, lump_y, stain, gritty = sample(fracture, 1.9 * u + v, 1.9 * v - u)
-            sx, sy = 0.2 * sx + 0.1 * lump_x, 0.2 * sy + 0.1 * lump_y
-            tone = 1 + 0.1 * speckle + 0.07 * stain
-            for texels, rarity in ((9.0, 0.0), (4.3, 0.7)):
-                cx, cy, own, rise = sample(chips, texels * (u - 0.4 * v), texels * (v + 0.4 * u))
-                if own + 0.6 * gritty > rarity:
-                    sx, sy = 0.5 * sx + 0.4 * cx, 0.5 * sy + 0.4 * cy
-                    tone *= (1.1 + 0.12 * cx) * min(max(1.25 + 0.6 * rise, 0.3), 1.1)
+            lump_x, lump_y, stain, gritty = sample(fracture, 1.3 * u + v, 1.3 * v - u)
+            sx, sy = 0.25 * sx + 0.2 * lump_x, 0.25 * sy + 0.2 * lump_y
+            tone, lift = 0.9 + 0.13 * speckle + 0.08 * stain, 0.0
+            for texels, rarity in ((9.0, 0.2), (4.2, 0.9)):
+                cx, cy, own, rise = sample(chips, texels * (u - 0.2 * v), texels * (v + 0.2 * u))
+                if own + 0.6 * gritty + style.grittiness > rarity and rise > -0.6:
+                    sx, sy = 0.3 * sx + 0.5 * cx, 0.3 * sy + 0.5 * cy
+                    tone, lift = 1.1 + 0.15 * own + 0.08 * speckle, (3 + rise) / texels
+            # Real height, so that each chip casts a shadow.
+            nearness[row, col] = 1 / (depth - style.grit_mm * (lift + 0.15 * stain))
             nx, ny, nz = unit(sx, sy * cos - sin, -sy * sin - cos)
             normals[row, col, 0], normals[row, col, 1], normals[row, col, 2] = nx, ny, nz
             for c in range(3):
@@ -123,6 +128,7 @@ def _finish_rocks(
     _, fracture, grain, _ = maps
     height, width = nearness.shape
     fines_bgr = style.fines_bgr
+    angular = (1 - style.roundness) ** 2
     rock, face = BED, 0
     for row in range(height):
         for col in range(width):
@@ -139,7 +145,9 @@ def _finish_rocks(
                 cx, cy, cz = rocks.centres_mm[rock]
                 texels = 1 / max(rocks.sizes_mm[rock] / 130, 0.8 * style.grain_mm)
                 shift = 997 * offset + 61 * face
-                face_tone = 1 + 0.25 * style.mottling * ((shift * 7.3) % 2 - 1)
+                face_tone = 1 + 0.25 * style.mottling * angular * ((shift * 7.3) % 2 - 1)
+                hx, hy, hz = shapes.half_axes[rocks.shape_ids[rock]] ** -2
+                rotation = rocks.rotations[rock]
             depth = 1 / nearness[row, col]
             x = (col + 0.5 - width / 2) / camera.focal_px * depth - cx
             y = (row + 0.5 - height / 2) / camera.focal_px * depth - cy
@@ -152,28 +160,30 @@ def _finish_rocks(
                 fracture, (x + 0.6 * z) * texels + 997 * offset, (y - 0.5 * z) * texels + 997 * lean
             )
 
-            broken = (0.07 + 0.26 * style.roughness) * (1 - 0.7 * style.roundness)
-            gritty = 0.03 + 0.16 * style.roughness
+            broken = (0.1 + 0.3 * style.roughness) * (1 - 0.6 * style.roundness)
+            gritty = 0.06 + 0.17 * style.roughness
             sa, sb = broken * sa + gritty * ga, broken * sb + gritty * gb
-            ox, oy, oz = unit(x, y, z)
-            bulge = 0.2 + 2.5 * style.roundness**2
+            # A worn rock is shaded as the ellipsoid that it is turning into.
+            ox, oy, oz = turn(rotation.T, x, y, z)
+            ox, oy, oz = unit(*turn(rotation, hx * ox, hy * oy, hz * oz))
             nx, ny, nz = unit(
-                fx + bulge * ox + sa * ax + sb * bx,
-                fy + bulge * oy + sa * ay + sb * by,
-                fz + bulge * oz + sa * az + sb * bz,
+                ox + angular * (fx - ox) + sa * ax + sb * bx,
+                oy + angular * (fy - oy) + sa * ay + sb * by,
+                oz + angular * (fz - oz) + sa * az + sb * bz,
             )
             normals[row, col, 0], normals[row, col, 1], normals[row, col, 2] = nx, ny, nz
 
             patch = min(max(1.5 * (stain + 3 * stained - 2.6), 0), 1) * style.mottling
             tone = 1 + style.mottling * (0.2 * stain + 0.16 * speckle + 0.15 * cloud)
-            tone = max(face_tone * (tone + 0.04 * speckle), 0.15)
+            tone = max(face_tone * (tone + 0.06 * speckle + 0.04 * cloud), 0.15)
             vein = 0.0
             if veined < style.veins:
-                across = (a * 0.02 + b * 0.008) * texels + 0.16 * seam + offset
-                vein = min(max(1.3 - abs(across % 1 - 0.5) * (26 - 10 * cloud), 0), 0.8)
-            dust = min(max(style.dust * (1 - 0.5 * ny - 0.3 * cloud + 0.3 * seam), 0), 1)
+                across = (x + y * (4 * lean - 2) + z) * texels * (0.005 + 0.025 * offset**2)
+                across += 0.07 * seam + 0.015 * stain + offset
+                vein = min(max(1.1 + 0.4 * cloud - 24 * abs(across % 1 - 0.5), 0), 0.75)
+            dust = min(max(style.dust * (1 - 0.5 * ny - 0.3 * cloud + 0.3 * seam), 0), 0.9)
             for c in range(3):
-                rust = 1 + patch * (0.5 * c - 0.3) if lean < 0.5 else 1 + 1.1 * patch
+                rust = 1 + patch * (0.4 * c - 0.35) if lean < 0.5 else 1 + 1.1 * patch
                 stone = colours[rock, c] * tone * rust
-                stone += vein * (0.7 - stone)
-                albedo[row, col, c] = stone + dust * (fines_bgr[c] - stone)
+                stone += vein * ((0.7 if stained < 0.5 else 0.1 * stone) - stone)  # quartz or crack
+                albedo[row, col, c] = stone + dust * (fines_bgr[c] * (1 + 0.08 * speckle) - stone)

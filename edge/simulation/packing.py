@@ -13,9 +13,14 @@ from numpy.typing import NDArray
 from edge.arrays import Doubles, Floats
 from edge.jit import kernel
 
-_SURFACE_LEVEL = 18
+_SURFACE_LEVEL = 22
 _LAST_LEVEL = 62
 _TRIES = 24
+_ROLLS = 7
+_ROCKS_IN_FINES = 0.12  # the chance of a place in a patch of fines; more for a chip
+# Any rock that the surface cuts belongs to the pile, unless it is barely held. Keeping only those
+# whose centre is below would leave the large rocks half their share of the surface.
+_PROUD = 0.8
 # Points inside a rock, in its own half axes, that must not lie inside another.
 _PROBES = 0.8 * np.array(
     [
@@ -41,7 +46,7 @@ def pack(
 ) -> Doubles:
     """Centres for ellipsoids whose half axes are the columns of `axes_mm`.
 
-    Each lies anywhere in its layer below the surface, then drops by up to `falls` millimetres.
+    Each lies anywhere in its layer at the surface, then drops by up to `falls` millimetres.
     One that finds no free place takes the least crowded, so that no mass is lost.
     """
     columns, bed_mm, cell_mm, depth_mm = space
@@ -54,19 +59,32 @@ def pack(
             for i in range(3):
                 a, b, c = _PROBES[probe]
                 probes[probe, i] = a * axes[i, 0] + b * axes[i, 1] + c * axes[i, 2]
+        half_height = math.sqrt(axes[2, 0] ** 2 + axes[2, 1] ** 2 + axes[2, 2] ** 2)
         x, y, z, fewest = 0.0, 0.0, 0.0, len(probes) + 1
         for _ in range(_TRIES):
             at_x, at_y = rng.random() * cols * cell_mm, rng.random() * rows * cell_mm
-            at_z = rng.random() * layers_mm[rock]
+            at_z = rng.random() * layers_mm[rock] - _PROUD * half_height
+            in_fines = bed_mm[int(at_y / cell_mm), int(at_x / cell_mm)] == 0
+            if in_fines and rng.random() > _ROCKS_IN_FINES + 0.4 * cell_mm / half_height:
+                continue
             hits = _hits(columns, cell_mm, depth_mm, probes, at_x, at_y, at_z, fewest)
             if hits < fewest:
                 x, y, z, fewest = at_x, at_y, at_z, hits
             if fewest == 0:
                 break
-        half_height = math.sqrt(axes[2, 0] ** 2 + axes[2, 1] ** 2 + axes[2, 2] ** 2)
-        floor = min(z + falls[rock], bed_mm[int(y / cell_mm), int(x / cell_mm)] - 0.4 * half_height)
-        while z < floor and _hits(columns, cell_mm, depth_mm, probes, x, y, z, 1) == 0:
-            z = min(z + 0.5 * half_height, floor)
+        step = 0.5 * half_height
+        lowest, blocked = z + falls[rock], 0
+        while blocked < _ROLLS and z < min(
+            lowest, bed_mm[int(y / cell_mm), int(x / cell_mm)] - step
+        ):
+            # A blocked rock rolls aside if it can. If it stuck, the pile would grow like coral.
+            aside = 8 * step if blocked else 0.0
+            at_x, at_y = x + aside * (rng.random() - 0.5), y + aside * (rng.random() - 0.5)
+            on_grid = 0 <= at_x / cell_mm < cols and 0 <= at_y / cell_mm < rows
+            if on_grid and not _hits(columns, cell_mm, depth_mm, probes, at_x, at_y, z + step, 1):
+                x, y, z, blocked = at_x, at_y, z + step, 0
+            else:
+                blocked += 1
         centres[rock] = x, y, z
         occupy(space, axes, x, y, z)
     return centres

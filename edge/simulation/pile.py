@@ -74,7 +74,7 @@ def build_pile(
     if scene.boulder:
         across, down = scene.boulder.at
         x, y = camera.on_slope(across * scene.width_px, down * scene.height_px)[:2] - corner_mm
-        centres_mm[0] = x, y, -0.12 * scene.boulder.size_mm
+        centres_mm[0] = x, y, -0.3 * scene.boulder.size_mm
         occupy(space, axes_mm[0], *centres_mm[0])
     # The larger rocks are the pile's skeleton. The smaller ones trickle into its gaps.
     falls_mm = np.maximum(rock_mm - sizes_mm[placed:], 0)
@@ -99,10 +99,8 @@ def draw_sizes(
     edges_mm = np.geomspace(max(top_mm, grit_mm), grit_mm, 200)
     shares = -np.diff(np.interp(edges_mm, material.sieves_mm, material.shares))
     sizes_mm = np.sqrt(edges_mm[1:] * edges_mm[:-1])
-    layers_mm = np.minimum(_LAYERS * sizes_mm, bed_mm + 0.6 * sizes_mm)
-    # Fines lie between the rocks and take up little room of their own until they fill the gaps.
-    solid = SOLID_SHARE / max(shares.sum(), SOLID_SHARE)
-    counts = rng.poisson(solid * shares * area_mm2 * layers_mm / sizes_mm**3)
+    layers_mm = np.minimum(_LAYERS * sizes_mm, bed_mm + sizes_mm)
+    counts = rng.poisson(SOLID_SHARE * shares * area_mm2 * layers_mm / sizes_mm**3)
     within_class = (edges_mm[0] / edges_mm[1]) ** rng.uniform(-0.5, 0.5, counts.sum())
     return np.repeat(sizes_mm, counts) * within_class, np.repeat(layers_mm, counts)
 

@@ -30,6 +30,7 @@ class Look(_Settings):
     roughness: Share = 0.5
     roundness: Share = Field(0.1, description="0 is freshly broken, 1 is worn.")
     flatness: Share = Field(0.35, description="0 is blocky, 1 is slabby.")
+    grit: Share = Field(0.6, description="0 makes the fines sand, 1 covers them in chips.")
     wetness: Share = 0.0
     dust: Share = Field(0.25, description="How much the fines coat the rocks.")
     light: Literal["lamp", "daylight"] = "lamp"

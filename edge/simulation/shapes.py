@@ -50,7 +50,7 @@ def _solid(
     # A few deep breaks make wedges and pyramids of the block; the other faces only chip it.
     offsets[6:_BLOCK_FACES] = rng.uniform(0.6, 1.2, _BLOCK_FACES - 6)
     reach = (_corners(normals[:_BLOCK_FACES], offsets[:_BLOCK_FACES]) @ normals.T).max(axis=0)
-    chipped = reach * rng.uniform(0.74, 0.97, FACES)
+    chipped = reach * rng.uniform(0.8, 1.02, FACES)
     worn = np.minimum(chipped, 0.92)
     offsets[_BLOCK_FACES:] = (chipped + roundness * (worn - chipped))[_BLOCK_FACES:]
 

@@ -29,15 +29,18 @@ class Textures(NamedTuple):
 def textures() -> Textures:
     rng = np.random.default_rng(0)
     facets = sum(
-        weight * _cells(rng, count)[..., :2] for count, weight in [(50, 1), (300, 0.8), (1800, 0.6)]
+        weight * _cells(rng, count)[..., :2]
+        for count, weight in [(30, 1.1), (250, 0.8), (1800, 0.6)]
     )
     fracture = facets + 0.7 * _slopes(noise(rng, 2.0))
     grain = _slopes(noise(rng, 1.3))
+    grit = _cells(rng, 2600)
+    grit[..., :2] = 0.7 * grit[..., :2] + _slopes(grit[..., 3])
     return Textures(
         _stack(*(noise(rng, 2.0, lowest=3) for _ in range(4))),
         _stack(fracture, noise(rng, 1.25), noise(rng, 1.9)),
         _stack(grain, noise(rng, 0.5), noise(rng, 1.1)),
-        _stack(_cells(rng, 2600)),
+        _stack(grit),
     )
 
 

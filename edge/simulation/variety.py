@@ -10,8 +10,8 @@ _STONES: tuple[Rgb, ...] = (
     (0.58, 0.58, 0.57),  # granite
     (0.30, 0.31, 0.33),  # basalt, magnetite
     (0.50, 0.54, 0.52),  # greenstone
-    (0.60, 0.47, 0.42),  # haematite
-    (0.70, 0.60, 0.46),  # sandstone
+    (0.58, 0.48, 0.44),  # haematite
+    (0.68, 0.61, 0.51),  # sandstone
     (0.78, 0.76, 0.71),  # limestone
     (0.52, 0.49, 0.42),  # weathered schist
     (0.48, 0.51, 0.56),  # slate
@@ -22,7 +22,7 @@ def random_look(seed: int) -> Look:
     rng = np.random.default_rng([seed, 1])
 
     def tinted(rgb: Rgb, spread: float) -> Rgb:
-        tint = np.exp(rng.normal(0, spread) + rng.normal(0, 0.015, 3))
+        tint = np.exp(rng.normal(0, spread) + rng.normal(0, 0.008, 3))
         red, green, blue = np.minimum(tint * rgb, 0.95).tolist()
         return red, green, blue
 
@@ -38,9 +38,10 @@ def random_look(seed: int) -> Look:
         variation=rng.beta(1.5, 2.5),
         mottling=rng.beta(1.3, 1.8),
         veins=sometimes(0.4),
-        roughness=rng.beta(2, 2),
+        roughness=rng.beta(2.5, 1.8),
         roundness=sometimes(0.35),
         flatness=rng.beta(1.5, 2),
+        grit=rng.beta(2, 1.5),
         wetness=sometimes(0.25),
         dust=sometimes(0.7, 0.8),
         light="lamp" if rng.random() < 0.6 else "daylight",
@@ -71,7 +72,7 @@ def random_scene(seed: int, width_px: int = 960, height_px: int = 540) -> Scene:
         p50_mm=p50_mm,
         uniformity=rng.uniform(1.8, 3.6) if is_swebrec else rng.uniform(0.9, 2.8),
         top_ratio=top_ratio,
-        fines_share=rng.uniform(0.1, 0.7) if rng.random() < 0.25 else None,
+        fines_share=rng.uniform(0.1, 0.7) if rng.random() < 0.35 else None,
         width_px=width_px,
         height_px=height_px,
         range_mm=range_mm,
