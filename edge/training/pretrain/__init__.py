@@ -1,0 +1,1 @@
+"""Training of the context net. Only this package needs PyTorch."""
