@@ -112,7 +112,7 @@ def test_a_folder_that_goes_away_is_reported_and_repeats_nothing(watcher, tmp_pa
     (tmp_path / "a.jpg").write_bytes(JPEG)
     watcher.poll()
     away = tmp_path.rename(tmp_path.with_suffix(".away"))
-    with pytest.raises(SourceError, match="cannot read the folder.*No such file") as raised:
+    with pytest.raises(SourceError, match=r"cannot read the folder.*No such file") as raised:
         watcher.poll()
     assert raised.value.identity is None
     shutil.copytree(away, tmp_path)

@@ -157,7 +157,7 @@ def test_https_needs_a_trusted_certificate(tmp_path):
         )
     )
     with serve(pem) as camera:
-        with pytest.raises(SourceError, match="CERTIFICATE_VERIFY_FAILED.*ca_file"):
+        with pytest.raises(SourceError, match=r"CERTIFICATE_VERIFY_FAILED.*ca_file"):
             grab(camera, "basic")
         assert camera.logins == []
         assert grab(camera, "basic", ca_file=pem).picture == SNAPSHOT
