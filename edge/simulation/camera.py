@@ -33,8 +33,8 @@ class Camera(NamedTuple):
 
     def ray(self, x_px: float, y_px: float) -> Doubles:
         """The point, in camera axes, that a place in the picture shows at a depth of 1."""
-        offset = np.array([x_px - self.width_px / 2, y_px - self.height_px / 2, self.focal_px])
-        return offset / self.focal_px
+        x_px, y_px = x_px - self.width_px / 2, y_px - self.height_px / 2
+        return np.array([x_px / self.focal_px, y_px / self.focal_px, 1])
 
     def slope_depth_mm(self, x_px: float, y_px: float) -> float:
         normal = self.rotation[:, 2]
@@ -45,4 +45,4 @@ class Camera(NamedTuple):
         return (point - [0, 0, self.range_mm]) @ self.rotation
 
     def from_slope(self, points_mm: Doubles) -> Doubles:
-        return points_mm @ self.rotation.T + np.array([0, 0, self.range_mm])
+        return np.asarray(points_mm @ self.rotation.T + [0, 0, self.range_mm])

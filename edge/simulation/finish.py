@@ -8,12 +8,13 @@ import numpy as np
 from edge.arrays import Doubles, Floats, Mask
 from edge.jit import kernel
 from edge.simulation.camera import Camera
-from edge.simulation.raster import BED, Rocks, Surface, turn
+from edge.simulation.pile import Rocks
+from edge.simulation.raster import BED, Surface, turn
 from edge.simulation.scene import Look
 from edge.simulation.shapes import Shapes
 from edge.simulation.textures import Textures, sample, textures
 
-GAMMA = 2.0  # near enough to a camera's, and a square root is quick
+_GAMMA = 2.0  # near enough to a camera's, and a square root is quick
 
 
 class Finish(NamedTuple):
@@ -48,10 +49,10 @@ def apply_finish(
     """Also adds the relief of the fines to `surface`."""
     count = len(is_waste)
     tone, warmth = look.variation * rng.normal(size=(2, count, 1)).clip(-2, 2)
-    colours = np.where(is_waste[:, None], look.waste_rgb, look.rock_rgb)[:, ::-1] ** GAMMA
+    colours = np.where(is_waste[:, None], look.waste_rgb, look.rock_rgb)[:, ::-1] ** _GAMMA
     colours *= np.exp(0.45 * tone + warmth * np.array([-0.16, 0, 0.11]))
     style = _Style(
-        np.array(look.fines_rgb[::-1], float) ** GAMMA,
+        np.array(look.fines_rgb[::-1], float) ** _GAMMA,
         min(grit_mm, camera.view_mm / 120),
         3 * (look.grit - 0.6),
         camera.view_mm / 700,
@@ -95,14 +96,15 @@ def _finish_bed(
             y = (row - height / 2) / camera.focal_px * depth * cos - depth * sin
             sx, sy, speckle, _ = sample(grain, x / style.grain_mm, y / style.grain_mm)
             u, v = x / style.grit_mm, y / style.grit_mm
-            lump_x, lump_y, stain, gritty = sample(fracture, 1.3 * u + v, 1.3 * v - u)
-            sx, sy = 0.25 * sx + 0.2 * lump_x, 0.25 * sy + 0.2 * lump_y
-            tone, lift = 0.9 + 0.13 * speckle + 0.08 * stain, 0.0
-            for texels, rarity in ((9.0, 0.2), (4.2, 0.9)):
+            lump_x, lump_y, stain, gritty = sample(fracture, 0.9 * u + 0.6 * v, 0.9 * v - 0.6 * u)
+            sx, sy = 0.25 * sx + 0.24 * lump_x, 0.25 * sy + 0.24 * lump_y
+            tone, lift = 0.95 + 0.15 * speckle + 0.08 * stain - 0.3 * sy, 0.0
+            for texels, rarity in ((8.0, 0.3), (3.8, 1.1)):
                 cx, cy, own, rise = sample(chips, texels * (u - 0.2 * v), texels * (v + 0.2 * u))
-                if own + 0.6 * gritty + style.grittiness > rarity and rise > -0.6:
-                    sx, sy = 0.3 * sx + 0.5 * cx, 0.3 * sy + 0.5 * cy
-                    tone, lift = 1.1 + 0.15 * own + 0.08 * speckle, (3 + rise) / texels
+                if own + 0.6 * gritty + style.grittiness > rarity:
+                    sx, sy = 0.3 * sx + 0.6 * cx, 0.3 * sy + 0.6 * cy
+                    rim = min(max(1.2 + 0.6 * rise - 0.2 * cy, 0.35), 1.15)
+                    tone, lift = rim * (1 + 0.25 * math.sin(5 * own)), (2 + rise) / texels
             # Real height, so that each chip casts a shadow.
             nearness[row, col] = 1 / (depth - style.grit_mm * (lift + 0.15 * stain))
             nx, ny, nz = unit(sx, sy * cos - sin, -sy * sin - cos)

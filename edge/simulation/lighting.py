@@ -33,7 +33,7 @@ def photograph(nearness: Floats, finish: Finish, camera: Camera, look: Look) -> 
     lit = np.asarray(cv2.GaussianBlur(_lit(nearness, camera, at_mm), (3, 3), 0.7), np.float32)
     radiance = _radiance(nearness, finish, lit, _openness(nearness, camera), camera, light)
     # Softening stands in for the lens, and for the several rays that a pixel would gather.
-    grey = cv2.sqrt(cv2.GaussianBlur(radiance, (3, 3), 0.5))
+    grey: Floats = np.sqrt(cv2.GaussianBlur(radiance, (3, 3), 0.5), dtype=np.float32)
     grey *= look.brightness / max(float(grey[::4, ::4].mean()), 1e-6)
     # Highlights roll off, as a camera's do.
     grey -= 0.45 * np.maximum(grey - 0.8, 0)

@@ -6,26 +6,32 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.arrays import Doubles, Floats
+from edge.arrays import Doubles, Floats, Mask
 from edge.simulation.camera import Camera
 from edge.simulation.material import FINES_MM, Material
 from edge.simulation.packing import Space, occupy, pack
 from edge.simulation.scene import Scene
-from edge.simulation.shapes import SHAPES, Shapes
+from edge.simulation.shapes import SHAPES, Shapes, rotations_from
 from edge.simulation.textures import SIDE, noise
 
-SOLID_SHARE = 0.68  # of a pile's volume: blasted rock swells by about a half
+_SOLID_SHARE = 0.68  # of a pile's volume: blasted rock swells by about a half
 _SMALLEST_IN_VIEW = 1 / 200
 _LAYERS = 3.5  # a rock further down than this many of its own size is taken as hidden
 
 
-class Pile(NamedTuple):
-    """Rocks in slope axes, largest first, except that a placed boulder leads."""
+class Rocks(NamedTuple):
+    """Largest first, except that a placed boulder leads."""
 
     centres_mm: Doubles
     rotations: Doubles
     sizes_mm: Doubles
     shape_ids: NDArray[np.int64]
+
+
+class Pile(NamedTuple):
+    """In slope axes."""
+
+    rocks: Rocks
     bed_mm: Floats
     """The z of the fines, on a grid."""
     corner_mm: Doubles
@@ -59,14 +65,12 @@ def build_pile(
     relief_mm = field(3.5, 2) * np.float32(0.012 * camera.view_mm)
 
     area_mm2 = rows * cols * cell_mm**2
-    sizes_mm, layers_mm = draw_sizes(
-        material, grit_mm, float(bed_mm.max()), area_mm2 / shapes.volumes.mean(), rng
-    )
+    sizes_mm, layers_mm = _draw_sizes(material, grit_mm, float(bed_mm.max()), area_mm2, shapes, rng)
     placed = 1 if scene.boulder else 0
     if scene.boulder:
         sizes_mm = np.append(scene.boulder.size_mm, sizes_mm)
     shape_ids = rng.integers(SHAPES, size=len(sizes_mm))
-    rotations = _lying_rotations(rng, len(sizes_mm))
+    rotations = _lying_rotations(rng, np.where(np.arange(len(sizes_mm)) < placed, 0.1, 0.36))
     axes_mm = rotations * (shapes.half_axes[shape_ids] * sizes_mm[:, None])[:, None, :]
 
     space = Space(np.zeros((rows, cols), np.int64), bed_mm, cell_mm, 2 * rock_mm)
@@ -83,26 +87,40 @@ def build_pile(
     col, row = (centres_mm[:, :2] / cell_mm).astype(int).T
     centres_mm[:, 2] += relief_mm[row, col]
     centres_mm[:, :2] += corner_mm
-    bed_z_mm = bed_mm + relief_mm
-    return Pile(centres_mm, rotations, sizes_mm, shape_ids, bed_z_mm, corner_mm, cell_mm, grit_mm)
+    kept = ~_covers_first(centres_mm, sizes_mm) if scene.boulder else slice(None)
+    rocks = Rocks(centres_mm[kept], rotations[kept], sizes_mm[kept], shape_ids[kept])
+    return Pile(rocks, bed_mm + relief_mm, corner_mm, cell_mm, grit_mm)
 
 
-def draw_sizes(
-    material: Material, grit_mm: float, bed_mm: float, area_mm2: float, rng: np.random.Generator
+def _draw_sizes(
+    material: Material,
+    grit_mm: float,
+    bed_mm: float,
+    area_mm2: float,
+    shapes: Shapes,
+    rng: np.random.Generator,
 ) -> tuple[Doubles, Doubles]:
     """Sizes, largest first, and the depth of the layer that each one's centre lies in.
 
-    Every size has its share of the mass in each cubic metre of its layer. `area_mm2` is the
-    slope's area over the volume of a rock of size 1.
+    Every size has its share of the mass in each cubic metre of its layer.
     """
     top_mm = material.sieves_mm[-1]
     edges_mm = np.geomspace(max(top_mm, grit_mm), grit_mm, 200)
     shares = -np.diff(np.interp(edges_mm, material.sieves_mm, material.shares))
     sizes_mm = np.sqrt(edges_mm[1:] * edges_mm[:-1])
     layers_mm = np.minimum(_LAYERS * sizes_mm, bed_mm + sizes_mm)
-    counts = rng.poisson(SOLID_SHARE * shares * area_mm2 * layers_mm / sizes_mm**3)
+    volumes_mm3 = shapes.volumes.mean() * sizes_mm**3
+    counts = rng.poisson(_SOLID_SHARE * shares * area_mm2 * layers_mm / volumes_mm3)
     within_class = (edges_mm[0] / edges_mm[1]) ** rng.uniform(-0.5, 0.5, counts.sum())
     return np.repeat(sizes_mm, counts) * within_class, np.repeat(layers_mm, counts)
+
+
+def _covers_first(centres_mm: Doubles, sizes_mm: Doubles) -> Mask:
+    """The rocks that would stand over a placed boulder, which is there to be seen."""
+    x, y, z = (centres_mm - centres_mm[0]).T
+    covers: Mask = (np.hypot(x, y) < 0.8 * sizes_mm + 0.5 * sizes_mm[0]) & (z < 0.5 * sizes_mm)
+    covers[0] = False
+    return covers
 
 
 def _bed_depths(patchiness: Floats, fines_share: float) -> Floats:
@@ -111,13 +129,8 @@ def _bed_depths(patchiness: Floats, fines_share: float) -> Floats:
     return np.asarray(1.3 * np.tanh(0.45 * np.maximum(patchiness - level, 0) ** 1.5), np.float32)
 
 
-def _lying_rotations(rng: np.random.Generator, count: int) -> Doubles:
+def _lying_rotations(rng: np.random.Generator, leans: Doubles) -> Doubles:
     """Any heading, and mostly lying on the flat side."""
-    quaternions = rng.normal(size=(4, count)) * np.array([[1], [0.36], [0.36], [1]])
-    w, x, y, z = quaternions / np.linalg.norm(quaternions, axis=0)
-    half = [
-        [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
-        [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
-        [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
-    ]
-    return np.ascontiguousarray(2 * np.array(half).transpose(2, 0, 1))
+    quaternions = rng.normal(size=(4, len(leans)))
+    quaternions[1:3] *= leans
+    return rotations_from(quaternions)

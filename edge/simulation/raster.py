@@ -10,21 +10,12 @@ from numpy.typing import NDArray
 from edge.arrays import Doubles, Floats, Labels
 from edge.jit import kernel
 from edge.simulation.camera import Camera
-from edge.simulation.pile import Pile
+from edge.simulation.pile import Pile, Rocks
 from edge.simulation.shapes import FACES, Shapes
 from edge.simulation.textures import sample, textures
 
 BED = -1
 _BED_GRID = 200  # the bed is smooth, so it is traced at this many columns and enlarged
-
-
-class Rocks(NamedTuple):
-    """The pile's rocks in camera axes."""
-
-    centres_mm: Doubles
-    rotations: Doubles
-    sizes_mm: Doubles
-    shape_ids: NDArray[np.int64]
 
 
 class Surface(NamedTuple):
@@ -35,6 +26,7 @@ class Surface(NamedTuple):
 
 
 def rasterise(camera: Camera, pile: Pile, rocks: Rocks, shapes: Shapes, rough: float) -> Surface:
+    """`rocks` are the pile's, in camera axes."""
     size = camera.width_px, camera.height_px
     bed = _trace_bed(camera, pile.bed_mm, pile.corner_mm, pile.cell_mm)
     nearness = np.asarray(cv2.resize(bed, size, interpolation=cv2.INTER_CUBIC), np.float32)
@@ -42,7 +34,7 @@ def rasterise(camera: Camera, pile: Pile, rocks: Rocks, shapes: Shapes, rough: f
         nearness, np.full(nearness.shape, BED, np.int32), np.zeros(nearness.shape, np.uint8)
     )
     # Highest first, so that most of what is hidden is skipped unseen.
-    order = np.argsort(pile.centres_mm[:, 2] - 0.5 * pile.sizes_mm)
+    order = np.argsort(pile.rocks.centres_mm[:, 2] - 0.5 * rocks.sizes_mm)
     _draw_rocks(surface, camera.focal_px, rocks, shapes, order, textures().warp, rough)
     return surface
 

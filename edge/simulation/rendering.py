@@ -11,7 +11,7 @@ from edge.simulation.lighting import photograph
 from edge.simulation.marks import Mark, lay_balls, slope_marks
 from edge.simulation.material import DENSITY_KG_PER_MM3, Material
 from edge.simulation.pile import build_pile
-from edge.simulation.raster import Rocks, rasterise
+from edge.simulation.raster import rasterise
 from edge.simulation.scene import Scene
 from edge.simulation.shapes import stock
 
@@ -49,13 +49,11 @@ def render(scene: Scene) -> Rendering:
     # In coarse steps, so that many looks share a stock of shapes.
     shapes = stock(round(look.roundness * 4) / 4, round(look.flatness * 5) / 5)
     pile = build_pile(scene, material, shapes, camera, rng)
-    rocks = Rocks(
-        camera.from_slope(pile.centres_mm),
-        camera.rotation @ pile.rotations,
-        pile.sizes_mm,
-        pile.shape_ids,
+    rocks = pile.rocks._replace(
+        centres_mm=camera.from_slope(pile.rocks.centres_mm),
+        rotations=camera.rotation @ pile.rocks.rotations,
     )
-    is_waste = rng.random(len(pile.sizes_mm)) < look.waste_share
+    is_waste = rng.random(len(rocks.sizes_mm)) < look.waste_share
 
     surface = rasterise(camera, pile, rocks, shapes, look.roughness * (1 - look.roundness))
     finish = apply_finish(surface, camera, rocks, shapes, look, is_waste, pile.grit_mm, rng)
@@ -66,8 +64,8 @@ def render(scene: Scene) -> Rendering:
     seen = np.flatnonzero(areas_px)
     label_of = np.zeros(len(is_waste) + 1, np.int32)  # the spare last entry serves BED, -1
     label_of[seen] = np.arange(1, len(seen) + 1)
-    masses_kg = DENSITY_KG_PER_MM3 * shapes.volumes[pile.shape_ids] * pile.sizes_mm**3
-    columns = label_of, pile.sizes_mm, masses_kg, is_waste.astype(int), areas_px
+    masses_kg = DENSITY_KG_PER_MM3 * shapes.volumes[rocks.shape_ids] * rocks.sizes_mm**3
+    columns = label_of, rocks.sizes_mm, masses_kg, is_waste.astype(int), areas_px
     visible = [Rock(*row) for row in zip(*(c[seen].tolist() for c in columns), strict=True)]
     labels = label_of[surface.rock_ids]
     return Rendering(image, labels, visible, material, scene.mm_per_px, slope_marks(camera), balls)

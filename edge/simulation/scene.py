@@ -34,8 +34,8 @@ class Look(_Settings):
     wetness: Share = 0.0
     dust: Share = Field(0.25, description="How much the fines coat the rocks.")
     light: Literal["lamp", "daylight"] = "lamp"
-    light_angle_deg: float = Field(28, ge=0, le=60, description="Away from the camera's axis.")
-    light_bearing_deg: float = Field(-35, description="Clockwise from the top of the picture.")
+    light_angle_deg: float = Field(33, ge=0, le=60, description="Away from the camera's axis.")
+    light_bearing_deg: float = Field(-50, description="Clockwise from the top of the picture.")
     ambient: Share = Field(0.3, description="Share of the light that casts no shadow.")
     brightness: float = Field(0.48, gt=0, le=1, description="Grey level that exposure aims at.")
 

@@ -1,6 +1,6 @@
 """A stock of rock shapes: skewed blocks with their corners and edges knocked off."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -36,8 +36,23 @@ def stock(roundness: float, flatness: float) -> Shapes:
 
 def sieve_size(corners: Doubles) -> float:
     """The side of the smallest square hole that a convex solid passes straight through."""
-    spans = np.ptp(corners @ _HOLE_SIDES, axis=0).reshape(2, -1)
-    return float(spans.max(axis=0).min())
+    for turns in _search_turns():
+        # Each turn's first two axes are the sides of the hole.
+        spans = np.ptp(np.einsum("cx,xn->cn", corners, turns[:, :2].reshape(3, -1)), axis=0)
+        holes = spans.reshape(2, -1).max(axis=0)
+        corners = corners @ turns[..., holes.argmin()]
+    return float(holes.min())
+
+
+def rotations_from(quaternions: Doubles) -> Doubles:
+    """(4, n), of any length, to (n, 3, 3)."""
+    w, x, y, z = quaternions / np.linalg.norm(quaternions, axis=0)
+    half = [
+        [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
+        [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
+        [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
+    ]
+    return np.ascontiguousarray(2 * np.array(half).transpose(2, 0, 1))
 
 
 def _solid(
@@ -56,14 +71,15 @@ def _solid(
 
     thickness = rng.uniform(0.65, 1.0) * (1 - 0.6 * flatness)
     stretch = np.array([rng.uniform(1.0, 1.55 + 0.6 * flatness), 1, thickness])
-    corners = np.resize(_corners(normals, offsets), (CORNERS, 3)) * stretch
+    corners = _corners(normals, offsets) * stretch
     size = sieve_size(corners)
     radii = 1 / (_SPHERE @ (normals.T / offsets)).max(axis=1)
     mean_cube = np.mean(radii**3)
     half_axes = np.cbrt(mean_cube) * stretch / size
     planes = np.column_stack([normals / stretch, offsets / size])
     planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
-    return planes, corners / size, 4 / 3 * np.pi * half_axes.prod(), half_axes
+    padded = np.resize(corners / size, (CORNERS, 3))
+    return planes, padded, 4 / 3 * np.pi * half_axes.prod(), half_axes
 
 
 def _corners(normals: Doubles, offsets: Doubles) -> Doubles:
@@ -89,15 +105,17 @@ def _sphere(count: int) -> Doubles:
     return np.column_stack([x, np.sqrt(1 - x**2) * np.cos(turn), np.sqrt(1 - x**2) * np.sin(turn)])
 
 
-def _hole_sides() -> Doubles:
-    """The two side directions of a square hole, for every way of offering a rock to it."""
-    along = _sphere(200)[:100]
-    first = _unit(np.cross(along, [0.01, 0.02, 1]))
-    second = np.cross(along, first)
-    turns = np.linspace(0, np.pi, 24, endpoint=False)[:, None, None]
-    sides: Doubles = (np.cos(turns) * first + np.sin(turns) * second).reshape(-1, 3).T
-    return sides
+@cache
+def _search_turns() -> list[Doubles]:
+    """Rotations as (3, 3, n): first any, then ever slighter ones. Each set includes no turn."""
+    rng = np.random.default_rng(0)
+    sets = []
+    for count, spread in [(1500, 1.0), *((150, 0.1 * 0.6**step) for step in range(7))]:
+        quaternions = rng.normal(0, spread, (4, count))
+        quaternions[0] += spread < 1
+        quaternions[:, 0] = 1, 0, 0, 0
+        sets.append(np.ascontiguousarray(rotations_from(quaternions).transpose(1, 2, 0)))
+    return sets
 
 
 _SPHERE = _sphere(800)
-_HOLE_SIDES = _hole_sides()

@@ -77,7 +77,7 @@ def _cells(rng: np.random.Generator, count: int) -> Doubles:
     )
     # A site and its copies in the padding must be one cell, or the tile shows a seam.
     site_ids = np.pad(np.cumsum(sites == 0).reshape(SIDE, SIDE) * (sites == 0), pad, "wrap")
-    cell = site_ids[site_ids > 0][cell - 1] - 1
+    cell = site_ids[site_ids > 0][cell.astype(int) - 1] - 1
     rag = 0.22 * SIDE / np.sqrt(count)
     y, x = (
         (axis + pad + rag * noise(rng, 1.7, np.sqrt(count) / 2)).astype(int)
