@@ -54,7 +54,7 @@ def write_board(path: Path, paper_mm: tuple[int, int], sheets: int) -> int:
     caption = f"Print at 100%. The black square must be {side_mm} mm wide."
     pages = []
     for number in range(sheets):
-        page = Pillow.new("1", (width, height), 1)
+        page = Pillow.new("L", (width, height), 255)
         marker = Pillow.fromarray(cv2.aruco.generateImageMarker(dictionary, number, side))
         page.paste(marker, ((width - side) // 2, (height - side) // 2))
         font = ImageFont.load_default(50)

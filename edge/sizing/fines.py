@@ -7,7 +7,6 @@ import numpy as np
 
 from edge.arrays import Doubles, Image, Labels, Mask
 from edge.sizing.geometry import Geometry
-from edge.sizing.objects import thin_out
 
 _SAMPLE_SIDE = 320
 # Shadow is this much darker than its surroundings, or than the frame's well-lit parts.
@@ -29,12 +28,10 @@ class Background:
 
 def sample_background(image: Image, labels: Labels, open_: Mask, geometry: Geometry) -> Background:
     """Class a grid of points in `open_`, the part of the region that no scale object hides."""
-    grey = cv2.cvtColor(thin_out(image, _SAMPLE_SIDE)[0], cv2.COLOR_BGR2GRAY).astype(np.float32)
     height, width = labels.shape
-    rows, cols = (
-        ((np.arange(n) + 0.5) * full / n).astype(np.intp)
-        for n, full in zip(grey.shape, labels.shape, strict=True)
-    )
+    step = max(max(height, width) / _SAMPLE_SIDE, 1)
+    rows, cols = (_centres(n, max(round(n / step), 1)).astype(np.intp) for n in (height, width))
+    grey = cv2.cvtColor(image[np.ix_(rows, cols)], cv2.COLOR_BGR2GRAY).astype(np.float32)
 
     def outlined(down: int, right: int) -> Mask:
         at = np.ix_((rows + down).clip(0, height - 1), (cols + right).clip(0, width - 1))
@@ -54,7 +51,8 @@ def sample_background(image: Image, labels: Labels, open_: Mask, geometry: Geome
     seam = outlined(0, -_SEAM_PX) & outlined(0, _SEAM_PX)
     seam |= outlined(-_SEAM_PX, 0) & outlined(_SEAM_PX, 0)
 
-    cells = np.stack(np.meshgrid(*(_cell_centres(n) for n in (width, height))), axis=-1)
+    # The scale changes slowly, so it is worked out on a coarser grid.
+    cells = np.stack(np.meshgrid(*(_centres(n, _SCALE_CELLS) for n in (width, height))), axis=-1)
     cell_area = np.linalg.det(geometry.to_mm(cells.reshape(-1, 2))).reshape(cells.shape[:2])
     pixel_area = np.asarray(cv2.resize(cell_area, grey.shape[::-1]), np.float64)
     return Background(
@@ -64,6 +62,5 @@ def sample_background(image: Image, labels: Labels, open_: Mask, geometry: Geome
     )
 
 
-def _cell_centres(side_px: int) -> Doubles:
-    """The scale changes slowly, so it is worked out on a coarse grid."""
-    return (np.arange(_SCALE_CELLS) + 0.5) * (side_px / _SCALE_CELLS)
+def _centres(side_px: int, count: int) -> Doubles:
+    return (np.arange(count) + 0.5) * (side_px / count)

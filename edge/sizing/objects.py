@@ -84,20 +84,15 @@ def find_markers(image: Image, thorough: bool = True) -> list[Found]:
 
 def object_mask(image: Image) -> Mask:
     """The pixels that scale objects hide. The search runs on a reduced copy."""
-    small, step = thin_out(image, _SEARCH_SIDE_PX)
+    step = max(max(image.shape[:2]) / _SEARCH_SIDE_PX, 1)
+    size = max(round(image.shape[1] / step), 1), max(round(image.shape[0] / step), 1)
+    small = np.asarray(cv2.resize(image, size), np.uint8)
     mask = np.zeros(image.shape[:2], np.uint8)
     for found in find_balls(small) + find_markers(small, thorough=False):
         outline = [np.rint((found.outline + 0.5) * step - 0.5).astype(np.int32)]
         cv2.fillPoly(mask, outline, (1,))
         cv2.polylines(mask, outline, True, (1,), round(3 * step))
     return mask.view(np.bool_)
-
-
-def thin_out(image: Image, side_px: int) -> tuple[Image, float]:
-    """A copy whose longer side is at most `side_px`, and the pixels that one of its own spans."""
-    step = max(max(image.shape[:2]) / side_px, 1)
-    size = max(round(image.shape[1] / step), 1), max(round(image.shape[0] / step), 1)
-    return np.asarray(cv2.resize(image, size), np.uint8), step
 
 
 def _is_printed(image: Image, centre: Doubles, corners: Doubles) -> bool:
