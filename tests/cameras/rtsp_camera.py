@@ -1,19 +1,18 @@
 """A real RTSP camera on loopback: mediamtx, fed by PyAV with pictures that show their own time."""
 
 import json
-import os
-import shutil
 import signal
 import socket
 import subprocess
 import threading
 import time
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import av
 import numpy as np
 import pytest
+
+from tests.support.broker import find_program, free_port
 
 USER, PASSWORD = "viewer", "p@ss#1"
 FRAMES_PER_S = 10
@@ -35,12 +34,6 @@ def numbered_picture(number):
 def picture_number(picture):
     bits = picture[45, _BIT_PX // 2 :: _BIT_PX, 1] > 127
     return int(bits @ (1 << np.arange(_BITS)))
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class RtspCamera(ExitStack):
@@ -75,9 +68,9 @@ class RtspCamera(ExitStack):
             self._server.send_signal(signal.SIGCONT)
 
     def _start_server(self, folder):
-        tools = Path(__file__).parents[2] / ".tools/bin"
-        program = shutil.which("mediamtx", path=f"{os.environ['PATH']}:{tools}")
-        if program is None:
+        try:
+            program = find_program("mediamtx")
+        except AssertionError:
             pytest.skip("mediamtx is missing; tests/install-peers.sh installs it")
         config = dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False) | {
             "logLevel": "error",

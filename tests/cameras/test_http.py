@@ -1,22 +1,18 @@
 import base64
 import hashlib
-import ipaddress
 import ssl
 import threading
 import time
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import parse_http_list, parse_keqv_list
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from edge.cameras import open_source
 from edge.cameras.settings import SourceSettings
 from edge.cameras.source import SourceError
+from tests.cameras.certificate import write_certificate_and_key
 
 SNAPSHOT = b"\xff\xd8\xff one\ntwo"
 PASSWORD = "p@ss#1"
@@ -143,19 +139,7 @@ def test_an_answer_that_drips_ends_at_the_deadline(camera):
 
 
 def test_https_needs_a_trusted_certificate(tmp_path):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=camera")
-    address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    builder = x509.CertificateBuilder(
-        name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1)
-    )
-    pem, encoding = tmp_path / "camera.pem", serialization.Encoding.PEM
-    pem.write_bytes(
-        builder.add_extension(address, False).sign(key, hashes.SHA256()).public_bytes(encoding)
-        + key.private_bytes(
-            encoding, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-        )
-    )
+    pem = write_certificate_and_key(tmp_path / "camera.pem")
     with serve(pem) as camera:
         with pytest.raises(SourceError, match=r"CERTIFICATE_VERIFY_FAILED.*ca_file"):
             grab(camera, "basic")

@@ -5,7 +5,8 @@ import pytest
 from edge.cameras import open_source
 from edge.cameras.settings import SourceSettings
 from edge.cameras.source import SourceError
-from tests.cameras.rtsp_camera import PASSWORD, USER, RtspCamera, free_port, picture_number
+from tests.cameras.rtsp_camera import PASSWORD, USER, RtspCamera, picture_number
+from tests.support.broker import free_port
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +56,27 @@ def test_a_wrong_path_and_a_closed_port_are_named(camera):
         connect(camera.url("other")).grab()
     with pytest.raises(SourceError, match="Connection refused"):
         connect(f"rtsp://127.0.0.1:{free_port()}/").grab()
+
+
+def test_the_service_outlasts_a_frozen_server_and_a_wrong_password(camera, service, subscriber):
+    def summaries(name, **expected):
+        return subscriber.wait_for(f"{name}/summary", **expected)
+
+    url = camera.url("h264")
+    service.config["cameras"] = {
+        "right": {"source": url, "user": USER, "password_env": "P", "timeout_s": 2},
+        "wrong": {"source": url.replace("://", f"://{USER}:hunter2@")},
+    }
+    for settings in service.config["cameras"].values():
+        settings["interval_s"] = 0.2
+    service.start(P=PASSWORD)
+    assert "login refused" in summaries("wrong")[0]["reason"]
+    summaries("right", where=lambda summary: summary["state"] != "no_image")
+    with camera.frozen():
+        seq = summaries("right")[-1]["seq"]
+        *_, frozen = summaries("right", where=lambda s: s["seq"] > seq and "timed out" in str(s))
+    summaries("right", where=lambda s: s["seq"] > frozen["seq"] and s["state"] != "no_image")
+    assert service.stop() == 0
+    assert len(summaries("wrong")) == 1
+    said = service.log.encode() + b"".join(message.payload for message in subscriber.messages)
+    assert b"hunter2" not in said and PASSWORD.encode() not in said

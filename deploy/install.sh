@@ -1,0 +1,128 @@
+#!/bin/sh
+# Installs or upgrades drawpoint from the unpacked bundle that holds this script. No network is
+# needed, and running it again changes nothing. The config and the state folder are never touched.
+set -eu
+umask 022
+
+usage() {
+    echo "usage: install.sh [--root DIR] [rollback]"
+    echo "  rollback    return to the release before this one"
+    echo "  --root DIR  install under DIR, without making a user"
+}
+fail() { echo "install.sh: $*" >&2; exit 1; }
+
+root='' action=install_bundle
+while [ $# -gt 0 ]; do
+    case $1 in
+    --root) root=$(realpath -m "${2:?--root needs a folder}") && shift ;;
+    rollback) action=roll_back ;;
+    -h | --help) usage && exit ;;
+    *) usage >&2 && exit 2 ;;
+    esac
+    shift
+done
+
+bundle=$(cd "$(dirname "$0")" && pwd)
+home=$root/opt/drawpoint
+config=$root/etc/drawpoint/config.yaml
+
+has_systemd() { [ -d "$root/run/systemd/system" ]; }
+release_of() { readlink "$home/$1" || true; }
+
+# By renaming, so that a power cut leaves the old target or the new one.
+point() {
+    ln -sfn "$2" "$home/$1.new"
+    mv -T "$home/$1.new" "$home/$1"
+    sync "$home"
+}
+
+# Succeeds once the release runs: systemctl waits until the service says that it is ready.
+activate() {
+    point current "$1"
+    cp "$home/$1/drawpoint.service" "$home/unit.new"
+    sync "$home/unit.new"
+    mv "$home/unit.new" "$root/etc/systemd/system/drawpoint.service"
+    has_systemd || return 0
+    systemctl daemon-reload
+    if systemctl is-enabled --quiet drawpoint || systemctl is-active --quiet drawpoint; then
+        systemctl restart drawpoint
+    fi
+}
+
+switch_to() {
+    old=$(release_of current) older=$(release_of previous)
+    "$home/$1/bin/drawpoint" config check "$config" >/dev/null ||
+        fail "$1 does not accept the config, so it was not started"
+    [ -z "$old" ] || point previous "$old"
+    if ! activate "$1"; then
+        [ -n "$old" ] || fail "the service did not start; see journalctl -u drawpoint"
+        activate "$old" || fail "neither $1 nor $old starts; see journalctl -u drawpoint"
+        if [ -n "$older" ]; then point previous "$older"; else rm "$home/previous"; fi
+        fail "$1 did not start, so $old is back; see journalctl -u drawpoint"
+    fi
+    echo "Now at $1."
+}
+
+build() {
+    read -r arch version <"$bundle/TARGET"
+    [ "$(uname -m)" = "$arch" ] || fail "this bundle is for $arch, not $(uname -m)"
+    # The system's own first: the service user cannot run a Python in somebody's home.
+    python=$(PATH=/usr/bin:/usr/local/bin:$PATH command -v "python$version") ||
+        fail "this bundle needs Python $version; make one for this machine with --python"
+    rm -rf "$1"
+    # Debian leaves pip out of its Python, so the bundle brings its own.
+    "$python" -m venv --without-pip "$1"
+    "$1/bin/python" "$(echo "$bundle"/wheels/pip-*.whl)/pip" --isolated install --quiet \
+        --no-index --no-cache-dir --find-links "$bundle/wheels" drawpoint-edge
+    # Analysis starts only with the first frame, too late to tell an upgrade that it is broken.
+    "$1/bin/python" -I -c 'import av, edge.analysis, edge.model_file as m; m.load_model()' ||
+        fail "the new release cannot load its libraries or its model on this machine"
+    cp "$bundle/install.sh" "$bundle/drawpoint.service" "$bundle/LICENCES" "$1"
+    sync -f "$1"
+    touch "$1/complete"
+}
+
+install_bundle() {
+    [ -f "$bundle/SHA256SUMS" ] || fail "run this from a bundle; deploy/make_bundle.py makes one"
+    (cd "$bundle" && sha256sum --check --quiet SHA256SUMS) || fail "the bundle is damaged"
+    wheel=$(basename "$bundle"/wheels/drawpoint_edge-*.whl)
+    release=releases/$(echo "$wheel" | cut -d- -f2)-$(sha256sum <"$bundle/SHA256SUMS" | cut -c1-8)
+    [ -f "$home/$release/complete" ] || build "$home/$release"
+
+    group=$(id -g)
+    if [ -z "$root" ]; then
+        group=drawpoint
+        id drawpoint >/dev/null 2>&1 || useradd --system --user-group \
+            --home-dir /var/lib/drawpoint --shell /usr/sbin/nologin drawpoint
+        [ -d /var/lib/drawpoint ] || install -d -m 750 -o drawpoint -g drawpoint /var/lib/drawpoint
+    fi
+    [ -d "${config%/*}" ] || install -d -m 750 -g "$group" "${config%/*}"
+    [ -e "$config" ] || install -m 640 -g "$group" "$bundle/config.yaml" "$config"
+    mkdir -p "$root/etc/systemd/system" "$root/usr/local/bin"
+    ln -sfn "$home/current/bin/drawpoint" "$root/usr/local/bin/drawpoint"
+
+    if [ "$(release_of current)" = "$release" ] &&
+        [ -f "$root/etc/systemd/system/drawpoint.service" ]; then
+        echo "Already at $release."
+        return
+    fi
+    switch_to "$release"
+    for folder in "$home"/releases/*; do
+        case releases/${folder##*/} in
+        "$release" | "$(release_of previous)") ;;
+        *) rm -f "$folder/complete" && rm -rf "$folder" ;;
+        esac
+    done
+    [ -n "$old" ] || echo "Next: edit $config, then run: systemctl enable --now drawpoint"
+}
+
+roll_back() {
+    [ -L "$home/previous" ] || fail "there is no earlier release"
+    switch_to "$(release_of previous)"
+}
+
+[ -n "$root" ] || [ "$(id -u)" = 0 ] || fail "run this as root"
+mkdir -p "$home"
+exec 9>"$home/lock"
+flock -n 9 || fail "another install is running"
+$action
