@@ -15,8 +15,9 @@ from edge.sizing.pooling import pooled_curve
 from edge.sizing.view import Correction
 
 _FIT_SHARES = np.array([0.4, 0.5, 0.6, 0.7, 0.8])
-# A fit to one or two samples hides its own error, so one imagined sample is this far off.
-_PRIOR_ERROR = 0.15
+# A fit to one or two samples hides its own error.
+_ONE_SAMPLE_ERROR = 0.15
+_LEAST_ERROR = 0.02
 # Draws the exponent towards 1 while the samples span too few sizes to fix it.
 _EXPONENT_RIDGE = 0.05
 
@@ -89,13 +90,24 @@ def fit_correction(
         for name, truth, curve in zip(faces, sieved, visible, strict=True)
         for mm in [curve.size_at(INTERVAL_SHARES)]
     ]
-    # The faces' sampling error is in every interval already, so it must not count twice.
     misfit = np.log([one.corrected / one.sieved for one in comparisons])
-    count = len(comparisons)
-    variance = np.mean(misfit**2) * (count + 1) / max(count - 1, 1)
-    unexplained = max(variance - np.mean(np.square(sampling_error)) * exponent**2, 0)
-    error = np.sqrt(((count - 1) * unexplained + _PRIOR_ERROR**2) / count)
-    return fitted.model_copy(update={"error": round(min(float(error), 1), 3)}), comparisons
+    error = _error_left(misfit, exponent * np.array(sampling_error))
+    return fitted.model_copy(update={"error": error}), comparisons
+
+
+def _error_left(misfit: Doubles, sampling_error: Doubles) -> tuple[float, float]:
+    """The likeliest standard errors of log P50 and log P80, from (samples, 2) arrays.
+
+    The faces' sampling error is in every interval already, so it must not count twice.
+    """
+    count = len(misfit)
+    # New samples will fit worse than those that were fitted.
+    squares = misfit**2 * (count + 1) / max(count - 1, 1)
+    candidates = np.geomspace(_LEAST_ERROR, 0.9, 200)
+    variance = candidates[:, None, None] ** 2 + sampling_error**2
+    likeliest = candidates[(squares / variance + np.log(variance)).sum(axis=1).argmin(axis=0)]
+    p50, p80 = np.hypot(likeliest, _ONE_SAMPLE_ERROR / count).round(3).tolist()
+    return p50, p80
 
 
 def _usable_faces(name: str, summaries: Sequence[Summary]) -> list[Summary]:

@@ -21,6 +21,7 @@ _NOT_PASSING = re.compile(r"retain|oversize|mass|weight|\bk?g\b|note|remark|comm
 _NO_SIEVE = re.compile(r"pan|total|sum|<.*", re.I)
 # A micro sign saved in a Windows code page arrives as the replacement character.
 _MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000, "[uµμ\ufffd]m|microns?": 0.001, "inch(es)?|in": 25.4}
+_UNIT = re.compile(r"\W*(.?m|in|inch|k?g|)\W*", re.I)
 _NUMBER = re.compile(r"\d[\d.,]*(e[+-]?\d+)?|[.,]\d+")
 _GROUPED = r"[1-9]\d{{0,2}}(\{mark}\d{{3}})+"
 
@@ -50,12 +51,21 @@ def _table(text: str) -> tuple[list[str], int, list[Row]]:
         )
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
         rows = [(line, cells) for line, cells in rows if any(cells)]
-        for index, ((_, header), (_, first)) in enumerate(pairwise(rows)):
-            for column, (name, cell) in enumerate(zip(header, first, strict=False)):
-                names_sizes = _SIZE.search(name) and not _PASSING.search(name)
-                starts_table = _NUMBER.fullmatch(_bare(cell)) or _NO_SIEVE.fullmatch(cell)
-                if names_sizes and starts_table and sum(map(bool, header)) > 1:
-                    return header, column, rows[index + 1 :]
+        header: list[str] = []
+        column = start = 0
+        for index, (_, cells) in enumerate(rows):
+            if header and any(_NUMBER.fullmatch(_bare(c)) for c in cells[column : column + 1]):
+                return header, column, rows[start:]
+            sizes = [i for i, c in enumerate(cells) if _SIZE.search(c) and not _PASSING.search(c)]
+            if header and all(_UNIT.fullmatch(cell) for cell in cells):
+                header[column] += " " + "".join(cells[column : column + 1])
+                start = index + 1
+            elif (
+                sizes
+                and sum(map(bool, cells)) > 1
+                and not _NUMBER.fullmatch(_bare(cells[sizes[0]]))
+            ):
+                header, column, start = cells, sizes[0], index + 1
     raise ValueError("no header such as `Sieve (mm);Passing (%)` with sizes below it was found")
 
 
@@ -73,7 +83,7 @@ def _samples(header: list[str], size_column: int, rows: list[Row]) -> dict[str, 
     points: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
     sample = ""
     for line, cells in rows:
-        if cells == header or _NO_SIEVE.fullmatch(cells[size_column]):
+        if cells == header or any(_NO_SIEVE.fullmatch(cells[i]) for i in (0, size_column)):
             continue
         if any(cells[len(header) :]):
             raise ValueError(f"line {line} has more cells than the header; check its separators")

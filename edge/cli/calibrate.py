@@ -90,4 +90,5 @@ def sieve(
         print(row(one.name, one.faces, *pairs), file=sys.stderr)
     if unused := [name for name in lab if name not in seen]:
         print(f"Not used, for want of summaries: {', '.join(unused)}", file=sys.stderr)
-    print(f"correction: {{factor: {fit.factor}, exponent: {fit.exponent}, error: {fit.error}}}")
+    print(f"correction:\n  factor: {fit.factor}\n  exponent: {fit.exponent}")
+    print(f"  error: {list(fit.error)}")

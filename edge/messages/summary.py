@@ -108,8 +108,8 @@ class Summary(Payload):
     interval_mm: Intervals | None = Field(
         default=None, description="95% intervals for P50 and P80."
     )
-    systematic_error: Share | None = Field(
-        default=None, description="The intervals' relative standard error that pooling leaves."
+    systematic_error: tuple[Share, Share] | None = Field(
+        default=None, description="Relative standard errors of P50 and P80 that pooling leaves."
     )
     passing: list[Passing] = Field(
         default=[], description="The sieve series; empty without `size_mm`."

@@ -12,14 +12,12 @@ from edge.sizing.fragments import Fragments, Outlines, size_outlines
 from edge.sizing.geometry import Geometry, ScaleUncertain, region_mask
 from edge.sizing.objects import object_mask
 from edge.sizing.passing import INTERVAL_SHARES, Z_95, Curve, below_resolution
-from edge.sizing.view import View
+from edge.sizing.view import SURFACE_ERROR, View
 
 __all__ = ["Measurement", "measure", "region_mask"]
 
 # Outlines are found from about 100 px of area, which is a disc 11.3 px wide.
 RESOLUTION_PX = 12.0
-# Standard errors in log size. The first covers the outlines and a pile that recedes or advances.
-_SURFACE_ERROR = 0.08
 _ERROR_PER_EXTRAPOLATED_LOG = 0.5
 _LEAST_OUTLINED_SHARE = 0.01
 # The range of Rosin-Rammler exponents that blasted rock shows.
@@ -86,7 +84,7 @@ def _summarise(outlines: Outlines, background: Background, view: View) -> Summar
     )
     if view.scale is None:
         return summary.model_copy(update={"size_px": sizes})
-    systematic = correction.error if correction else _SURFACE_ERROR
+    systematic = correction.error if correction else SURFACE_ERROR
     fit_sizes = curve.size_at(fit_shares)
     return summary.model_copy(
         update={

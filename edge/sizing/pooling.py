@@ -37,16 +37,13 @@ def pool(summaries: Sequence[Summary]) -> Pooled | None:
     if not faces:
         return None
     curve, sampling_error = pooled_curve(faces)
-    systematic = max(face.systematic_error or 0 for face in faces)
+    systematic = np.max([face.systematic_error or (0, 0) for face in faces], axis=0)
     resolution_mm = max(face.resolution_mm or curve.size[0] for face in faces)
     sizes = curve.sizes()
-    # The spread between few faces is itself uncertain: Student's t, to second order.
-    freedom = len(faces) - 1 + _PRIOR_FACES
-    student = Z_95 + (2.37 / freedom + 3.9 / freedom**2 if len(faces) > 1 else 0)
     return Pooled(
         faces=len(faces),
         size_mm=sizes,
-        interval_mm=curve.intervals(np.hypot(student * sampling_error, Z_95 * systematic)),
+        interval_mm=curve.intervals(Z_95 * np.hypot(sampling_error, systematic)),
         passing=curve.passing([sieve.sieve_mm for sieve in faces[-1].passing], resolution_mm),
         fines_share=round(float(np.mean([face.fines_share or 0 for face in faces])), 3),
         resolution_mm=resolution_mm,
@@ -68,8 +65,11 @@ def pooled_curve(faces: Sequence[Summary]) -> tuple[Curve, Doubles]:
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
     resampled = [np.interp(INTERVAL_SHARES, mean, np.log(grid)) for mean in draws @ shares / count]
     squares_between = np.var(resampled, axis=0) * count**2
-    face_variance = (squares_between + _PRIOR_FACES * own_variance) / (count - 1 + _PRIOR_FACES)
-    return Curve(grid, shares.mean(axis=0)), np.sqrt(face_variance / count)
+    freedom = count - 1 + _PRIOR_FACES
+    face_variance = (squares_between + _PRIOR_FACES * own_variance) / freedom
+    # The spread between few faces is itself uncertain: Student's t at 95%, to second order.
+    widening = (Z_95 + 2.37 / freedom + 3.9 / freedom**2) / Z_95
+    return Curve(grid, shares.mean(axis=0)), widening * np.sqrt(face_variance / count)
 
 
 def _rebuild(face: Summary) -> Curve:
@@ -89,5 +89,5 @@ def _sampling_error(face: Summary) -> Doubles:
     if face.interval_mm is None:
         return np.zeros(2)
     low, high = np.log([face.interval_mm.p50, face.interval_mm.p80]).T
-    variance = ((high - low) / (2 * Z_95)) ** 2 - (face.systematic_error or 0) ** 2
+    variance = ((high - low) / (2 * Z_95)) ** 2 - np.square(face.systematic_error or (0, 0))
     return np.asarray(np.sqrt(np.maximum(variance, 0)))

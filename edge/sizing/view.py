@@ -9,6 +9,11 @@ Point = tuple[Coordinate, Coordinate]
 Polygon = Annotated[list[Point], Field(min_length=3, max_length=200)]
 Side = Annotated[int, Field(ge=1, le=100_000)]
 Opening = Annotated[float, Field(ge=0.01, le=10_000)]
+Relative = Annotated[float, Field(ge=0, le=1)]
+
+# Relative standard errors of an uncorrected P50 and P80: the outlines, what lies hidden, and a pile
+# that advances or recedes.
+SURFACE_ERROR = 0.12, 0.08
 
 
 class _Settings(BaseModel):
@@ -58,11 +63,9 @@ class Correction(_Settings):
     exponent: float = Field(
         default=1, ge=0.3, le=3, description="Above 1, the sieve curve is wider than it looks."
     )
-    error: float = Field(
-        default=0.1,
-        ge=0,
-        le=1,
-        description="Relative standard error left after the correction. It widens the intervals.",
+    error: tuple[Relative, Relative] = Field(
+        default=SURFACE_ERROR,
+        description="Relative standard errors of P50 and P80 that are left after the correction.",
     )
 
 

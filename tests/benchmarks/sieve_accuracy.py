@@ -1,6 +1,6 @@
 """P50 and P80 against the true sieve values of simulated draw points, ten pile faces each.
 
-    python tests/benchmarks/sieve_accuracy.py [--exact] [--points 100] [--fit 30] [--cache DIR]
+    python tests/benchmarks/sieve_accuracy.py [--exact] [--points 100] [--fit 50] [--cache DIR]
 
 Each draw point gets its scale as a site would, from a picture with three balls on the pile. One
 correction is fitted on `--fit` draw points and scored on `--points` others.
@@ -112,7 +112,7 @@ def main():
     parser.add_argument("--exact", action="store_true", help="use the simulator's own outlines")
     parser.add_argument("--model", type=Path, help="default: the model that ships")
     parser.add_argument("--points", type=int, default=100)
-    parser.add_argument("--fit", type=int, default=30)
+    parser.add_argument("--fit", type=int, default=50)
     parser.add_argument("--cache", type=Path, help="a folder of your own, to keep renders in")
     args = parser.parse_args()
     if args.cache:

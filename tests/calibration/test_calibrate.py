@@ -107,11 +107,13 @@ def site(tmp_path, x50s_mm, factor=1.3, exponent=1.2, calibrated=False):
 def test_a_known_bias_is_recovered_from_sieve_results(tmp_path):
     correction = block("sieve", *site(tmp_path, [80, 150, 300, 400])).correction
     assert (correction.factor, correction.exponent) == pytest.approx((1.3, 1.2), rel=0.01)
-    assert correction.error < 0.08
+    assert max(correction.error) < 0.05
 
 
 def test_one_sample_cannot_vouch_for_its_own_correction(tmp_path):
-    assert block("sieve", *site(tmp_path, [200])).correction.error == 0.15
+    assert block("sieve", *site(tmp_path, [200])).correction.error == pytest.approx(
+        (0.15, 0.15), 0.05
+    )
 
 
 @pytest.mark.parametrize(

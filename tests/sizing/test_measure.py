@@ -220,9 +220,9 @@ def test_round_rocks_under_an_orange_lamp_are_still_rock():
 
 def test_a_correction_moves_sizes_and_is_declared():
     plain = measure(*pile(), SCALED).summary
-    view = View(scale=SCALED.scale, correction={"factor": 1.5, "exponent": 1.2, "error": 0.05})
+    view = View(scale=SCALED.scale, correction={"factor": 1.5, "exponent": 1.2, "error": (0.1, 0)})
     corrected = measure(*pile(), view).summary
-    assert (corrected.calibrated, corrected.systematic_error) == (True, 0.05)
+    assert (corrected.calibrated, corrected.systematic_error) == (True, (0.1, 0))
     assert corrected.size_mm.p80 == pytest.approx(300 * (plain.size_mm.p80 / 200) ** 1.2, rel=0.002)
 
 

@@ -15,7 +15,7 @@ def face(x50_mm, systematic=0.0, sampling=0.1, calibrated=True):
         state=State.MEASURED,
         size_mm=curve.sizes(),
         interval_mm=curve.intervals(np.full(2, 1.96 * np.hypot(systematic, sampling))),
-        systematic_error=systematic,
+        systematic_error=(systematic, systematic),
         passing=curve.passing([31.5, 63, 125, 250, 500], 20),
         resolution_mm=20,
         fines_share=float(curve.share_at(20)),
