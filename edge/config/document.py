@@ -4,6 +4,7 @@ Scalars stay text until the schema converts them, so `17:30`, `010` and `no` are
 1050, 8 and false. JSON is read the same way.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -51,10 +52,13 @@ class Document:
         except yaml.MarkedYAMLError as error:
             # The error's own text quotes the line, which may hold a password.
             cause = f"not valid YAML: {error.problem}"
-            if "undefined alias" in cause:
-                cause = "no anchor has this name; put text that starts with * in quotes"
+            if "undefined alias" in cause or "tag handle" in cause:
+                cause = "no such anchor or tag; put text that starts with * or ! in quotes"
             elif r"'\t'" in cause:
                 cause = "a tab cannot stand here; use spaces"
+            elif (space := content.find("\N{NO-BREAK SPACE}".encode())) >= 0:
+                line = content.count(b"\n", 0, space) + 1
+                cause += f"; line {line} has a no-break space, which is not a space to YAML"
             elif error.context and error.context_mark:
                 cause += f" ({error.context} from line {error.context_mark.line + 1})"
             raise self._error(error.problem_mark, cause) from None
@@ -83,6 +87,8 @@ class Document:
         self._check_limits(node.start_mark, depth, self._values)
         self._lines.setdefault(place, node.start_mark.line + 1)
         if isinstance(node, yaml.ScalarNode):
+            if re.search("[\0\ud800-\udfff]", node.value):
+                raise self._error(node.start_mark, "an escape stands for a control character")
             return None if node.style is None and node.value in _NULLS else node.value
         if isinstance(node, yaml.SequenceNode):
             return [self._build(item, (*place, i), depth + 1) for i, item in enumerate(node.value)]

@@ -25,6 +25,7 @@ from edge.mqtt.threads import CallThread
 
 MAX_INCOMING_BYTES = 2_000_000
 _ANSWER_TIMEOUT_S = 15
+_TLS_HINT = "the broker may want a client certificate, or have no TLS (then set `tls: false`)"
 _MAX_IN_FLIGHT = 20
 _PUBLISH_OVERHEAD_BYTES = 10
 
@@ -55,7 +56,7 @@ class Connection:
         self._on_message = on_message
         self._loop = asyncio.get_running_loop()
         self._lost: asyncio.Future[str] = self._loop.create_future()
-        self._accepted: asyncio.Future[str | None] = self._loop.create_future()
+        self.accepted: asyncio.Future[str | None] = self._loop.create_future()
         self._answers: dict[int, asyncio.Future[str | None]] = {}
         self._socket = cast(socket.socket, client.socket())
         self._descriptor = self._socket.fileno()
@@ -115,7 +116,7 @@ class Connection:
         self._client.on_socket_register_write = None
         self._client.on_socket_unregister_write = None
         self._socket.close()
-        for answer in (self._accepted, *self._answers.values()):
+        for answer in (self.accepted, *self._answers.values()):
             answer.cancel()
 
     def disconnect(self) -> None:
@@ -140,11 +141,15 @@ class Connection:
     def _on_connect(self, _: Any, __: Any, ___: Any, reason: ReasonCode, limits: Any) -> None:
         self.window = min(self.window, getattr(limits, "ReceiveMaximum", self.window))
         self.max_packet_bytes = getattr(limits, "MaximumPacketSize", self.max_packet_bytes)
-        self._accepted.set_result(str(reason) if reason.is_failure else None)
+        self.accepted.set_result(str(reason) if reason.is_failure else None)
 
     def _on_disconnect(self, _: Any, __: Any, flags: Any, reason: ReasonCode, ___: Any) -> None:
         told = flags.is_disconnect_packet_from_server
-        self.drop(f"the broker hung up: {reason}" if told else "the connection was lost")
+        cause = f"the broker hung up: {reason}" if told else "the connection was lost"
+        # With TLS 1.3, a missing client certificate shows only after the handshake.
+        if isinstance(self._socket, ssl.SSLSocket) and not self.accepted.done():
+            cause += " (the broker may want a client certificate)"
+        self.drop(cause)
 
     def _receive(self, _: Any, __: Any, message: paho.MQTTMessage) -> None:
         if len(message.payload) <= MAX_INCOMING_BYTES:
@@ -193,7 +198,7 @@ async def connect(
         client = await thread.call(lambda: _dial(settings, client_id, will))
     connection = Connection(client, on_message)
     try:
-        await connection.confirm(connection._accepted, "the login")
+        await connection.confirm(connection.accepted, "the login")
         yield connection
     finally:
         connection.drop("closed")
@@ -231,10 +236,20 @@ def _dial(settings: MqttSettings, client_id: str, will: Message | None) -> paho.
     except (ssl.SSLError, ConnectionResetError) as error:
         cause = error.strerror or str(error)
         if settings.uses_tls:
-            cause = f"TLS failed ({cause}); for a broker without TLS set `tls: false`"
+            cause = f"TLS failed ({cause}); {_TLS_HINT}"
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or str(error)
     raise BrokerError(f"cannot connect to {address}: {cause}")
+
+
+class _TidySocket(ssl.SSLSocket):
+    def do_handshake(self, block: bool = False) -> None:
+        # paho leaves the socket of a failed handshake open.
+        try:
+            super().do_handshake(block)
+        except OSError:
+            self.close()
+            raise
 
 
 def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
@@ -247,4 +262,5 @@ def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
             context.load_cert_chain(settings.cert_file, settings.key_file, password="")
     except OSError as error:
         raise ConfigError(f"cannot load the {key}: {error.strerror}") from None
+    context.sslsocket_class = _TidySocket
     return context

@@ -21,6 +21,10 @@ _TABLES = {
     "outbox": "(id INTEGER PRIMARY KEY, seq INTEGER UNIQUE, sent INTEGER NOT NULL,"
     " topic TEXT NOT NULL, payload BLOB NOT NULL)",
 }
+DEPTH = "SELECT count(*) FROM outbox WHERE sent = 0"
+ADD_TO_DROPPED = (
+    "INSERT INTO state VALUES ('dropped', ?1) ON CONFLICT (key) DO UPDATE SET value = value + ?1"
+)
 _SIDE_FILES = ("-wal", "-shm")
 
 
@@ -89,18 +93,12 @@ class Database:
 
     def _rebuild(self, cause: Exception) -> None:
         fresh = self._path.with_suffix(".new")
-        for suffix in ("", *_SIDE_FILES):
-            Path(f"{fresh}{suffix}").unlink(missing_ok=True)
-        with (
-            contextlib.closing(_connect(fresh)) as target,
-            contextlib.closing(sqlite3.connect(self._path)) as source,
-            target,
-        ):
-            for table in _TABLES:
-                for row in _readable_rows(source, table):
-                    marks = ",".join("?" * len(row))
-                    with contextlib.suppress(sqlite3.IntegrityError):
-                        target.execute(f"INSERT INTO {table} VALUES ({marks})", row)
+        _remove(fresh)
+        try:
+            _salvage(self._path, fresh)
+        except sqlite3.DatabaseError:
+            _remove(fresh)
+            raise
         folders = (self._path.with_name(f"damaged-{n}") for n in itertools.count(1))
         aside = next(folder for folder in folders if not folder.exists())
         aside.mkdir()
@@ -116,7 +114,7 @@ class Database:
 def _is_damage(error: Exception) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(
-        sign in str(error) for sign in ("unsupported file format", "Could not decode", "no such")
+        sign in str(error) for sign in ("unsupported file format", "Could not decode")
     )
 
 
@@ -141,6 +139,29 @@ def _connect(path: Path) -> sqlite3.Connection:
         sqlite.close()
         raise
     return sqlite
+
+
+def _remove(path: Path) -> None:
+    for suffix in ("", *_SIDE_FILES):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def _salvage(damaged: Path, fresh: Path) -> None:
+    with (
+        contextlib.closing(_connect(fresh)) as target,
+        contextlib.closing(sqlite3.connect(damaged)) as source,
+    ):
+        for table in _TABLES:
+            for row in _readable_rows(source, table):
+                marks = ",".join("?" * len(row))
+                with contextlib.suppress(sqlite3.IntegrityError):
+                    target.execute(f"INSERT INTO {table} VALUES ({marks})", row)
+        with contextlib.suppress(sqlite3.DatabaseError):
+            lost = source.execute(DEPTH).fetchone()[0] - target.execute(DEPTH).fetchone()[0]
+            target.execute(ADD_TO_DROPPED, [max(0, lost)])
+        target.commit()
+        # Closing would hide a failure to move the rows out of the log, which is not renamed.
+        target.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _readable_rows(source: sqlite3.Connection, table: str) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import logging
 import os
 import sqlite3
 import zlib
@@ -12,9 +13,9 @@ from pathlib import Path
 from edge.messages.summary import Summary
 from edge.mqtt import topics
 from edge.mqtt.connection import Message
-from edge.mqtt.database import Database
+from edge.mqtt.database import ADD_TO_DROPPED, DEPTH, Database
 
-_NEWEST_SEQ = "SELECT coalesce(max(seq), 0) FROM outbox"
+log = logging.getLogger(__name__)
 
 
 class Outbox:
@@ -27,8 +28,10 @@ class Outbox:
         self._seq_file = os.open(state_dir / "seq", os.O_RDWR | os.O_CREAT, 0o600)
         self.last_commit_time_s = os.fstat(self._seq_file).st_mtime
         copy = os.pread(self._seq_file, 20, 0)
-        self.seq: int = self.database.query(_NEWEST_SEQ)[0][0]
-        self.seq = max(self.seq, int(copy) if copy.isdigit() else 0)
+        stored: int = self.database.query("SELECT coalesce(max(seq), 0) FROM outbox")[0][0]
+        self.seq = max(stored, int(copy) if copy.isdigit() else 0)
+        if stored < self.seq:
+            log.warning("the database has lost summaries %d to %d", stored + 1, self.seq)
         self.newest_id: int = self.database.query("SELECT coalesce(max(id), 0) FROM outbox")[0][0]
 
     def close(self) -> None:
@@ -106,7 +109,7 @@ class Outbox:
             ).rowcount
 
     def depth(self) -> int:
-        return int(self.database.query("SELECT count(*) FROM outbox WHERE sent = 0")[0][0])
+        return int(self.database.query(DEPTH)[0][0])
 
     def oldest_seq(self) -> int | None:
         seq: int | None = self.database.query("SELECT min(seq) FROM outbox")[0][0]
@@ -133,10 +136,7 @@ def _delete(sqlite: sqlite3.Connection, condition: str, row_id: int) -> None:
     if unsent := sqlite.execute(
         f"DELETE FROM outbox WHERE sent = 0 AND {condition}", [row_id]
     ).rowcount:
-        sqlite.execute(
-            "INSERT INTO state VALUES ('dropped', ?1) ON CONFLICT DO UPDATE SET value = value + ?1",
-            [unsent],
-        )
+        sqlite.execute(ADD_TO_DROPPED, [unsent])
     sqlite.execute(f"DELETE FROM outbox WHERE {condition}", [row_id])
 
 

@@ -38,8 +38,9 @@ class _Worker:
         arguments = ["-P", "-m", "edge.service.worker", *([str(model)] if model else [])]
         pipe = asyncio.subprocess.PIPE
         try:
+            # A group of its own keeps Ctrl-C away from it.
             process = await asyncio.create_subprocess_exec(
-                sys.executable, *arguments, stdin=pipe, stdout=pipe
+                sys.executable, *arguments, stdin=pipe, stdout=pipe, process_group=0
             )
         except OSError as error:
             raise ModelError(f"the analysis process cannot start: {error.strerror}") from None
@@ -69,7 +70,8 @@ class _Worker:
                 length = int.from_bytes(await answers.readexactly(LENGTH_BYTES))
                 return pickle.loads(await answers.readexactly(length))
         except (TimeoutError, EOFError) as error:
-            await self.kill()
+            # Half an answer, left unread, would keep the pipe open.
+            await asyncio.gather(self.kill(), answers.read())
             return Mishap.OVERRAN if isinstance(error, TimeoutError) else Mishap.CRASHED
 
     async def kill(self) -> None:

@@ -9,20 +9,20 @@ import pickle
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import cv2
 import numpy as np
 
+from edge.analysis import analyze
 from edge.arrays import Image
 from edge.errors import DrawpointError, ModelError
 from edge.images import decode_image
 from edge.messages.command import Snapshot
+from edge.model_file import load_model
 from edge.service.jobs import LENGTH_BYTES, Measure, Outcome, Preview, failed, pack
 from edge.service.systemd import start_logging
-
-if TYPE_CHECKING:
-    from edge.vision.model import Model
+from edge.vision.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -37,28 +37,20 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
 
-    from edge.jit_cache import guard_cache
-
-    guard_cache()
-
-    from edge.analysis import analyze
-    from edge.model_file import load_model
-
     try:
         model = load_model(Path(sys.argv[1]) if sys.argv[1:] else None)
     except ModelError as error:
-        return _answer(answers, error)
+        _answer(answers, error)
+        return
     # Kernels are compiled now, so that it is not charged to a frame's budget.
     analyze(_warm_up_picture(), mm_per_px=2, model=model).overlay_jpeg(160)
     _answer(answers, model.name)
     while length := int.from_bytes(sys.stdin.buffer.read(LENGTH_BYTES)):
         _answer(answers, _do(pickle.loads(sys.stdin.buffer.read(length)), model))
-    return None
 
 
 def _obey_only_the_service() -> None:
-    # Ctrl-C and systemd signal every process; dying of that would blame an innocent frame.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # systemd signals every process, and dying of that would blame an innocent frame.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # If memory runs out, the kernel should take this process and not the service.
@@ -71,7 +63,7 @@ def _answer(answers: BinaryIO, value: object) -> None:
     answers.flush()
 
 
-def _do(job: Measure | Preview, model: "Model") -> Outcome | Snapshot:
+def _do(job: Measure | Preview, model: Model) -> Outcome | Snapshot:
     try:
         return _measure(job, model) if isinstance(job, Measure) else _preview(job)
     except DrawpointError as error:
@@ -81,9 +73,7 @@ def _do(job: Measure | Preview, model: "Model") -> Outcome | Snapshot:
         return failed(f"the analysis failed on this frame ({type(error).__name__})")
 
 
-def _measure(job: Measure, model: "Model") -> Outcome:
-    from edge.analysis import analyze
-
+def _measure(job: Measure, model: Model) -> Outcome:
     analysis = analyze(job.picture, view=job.view, model=model)
     frame_jpeg = None
     if job.keep_frame:

@@ -48,7 +48,7 @@ class Broker:
             "per_listener_settings true",
             f"user {getpass.getuser()}",
             "set_tcp_nodelay true",
-            "max_queued_messages 0",
+            "max_queued_messages 1000000",
             f"listener {self.open_port} 127.0.0.1",
             "allow_anonymous true",
             f"listener {self.port} 127.0.0.1",

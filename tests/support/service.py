@@ -19,8 +19,8 @@ _FAULTS = Path(__file__).parent / "faults"
 
 
 @functools.cache
-def rock_jpeg(seed=1):
-    scene = Scene(seed=seed, p50_mm=300, width_px=320, height_px=240)
+def rock_jpeg(seed=1, width_px=320):
+    scene = Scene(seed=seed, p50_mm=300, width_px=width_px, height_px=width_px * 3 // 4)
     return cv2.imencode(".jpg", render(scene).image)[1].tobytes()
 
 
@@ -42,6 +42,7 @@ class Service:
             "mqtt": {"host": "127.0.0.1", "port": port},
             "cameras": {},
         }
+        self.picture = None
         self.process = None
         folder.mkdir(exist_ok=True)
         self.add_folder_camera("dp-1")
@@ -57,7 +58,7 @@ class Service:
 
     def drop(self, *names, camera="dp-1", data=None):
         for name in names:
-            (self.folder / camera / name).write_bytes(data or rock_jpeg())
+            (self.folder / camera / name).write_bytes(data or self.picture or rock_jpeg())
 
     def start(self, *, faults=False, wrapper=(), **environment):
         """With `faults`, see faults/sitecustomize.py. `wrapper` is a command to run it under."""
