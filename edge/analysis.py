@@ -1,5 +1,6 @@
 """One frame to one summary. The command line, the service and the library all call this."""
 
+import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,12 +55,17 @@ def analyze(
     measured = measure(image, outline(image, model, done), view)
     done("sizes")
     stamp = {
-        "file": Path(picture).name if isinstance(picture, Path | str) else None,
+        "file": shown_name(picture) if isinstance(picture, Path | str) else None,
         "model": model.name,
         "elapsed_s": round(time.monotonic() - started, 3),
     }
     summary = measured.summary.model_copy(update=stamp)
     return Analysis(summary, image, measured.labels, measured.fragments)
+
+
+def shown_name(path: Path | str) -> str:
+    """A file's name as valid text, whatever bytes it holds."""
+    return os.fsencode(Path(path).name).decode(errors="backslashreplace")
 
 
 def view_with_scale(view: View | None, mm_per_px: float | None) -> View:

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge.analysis import analyze
+from edge.analysis import analyze, shown_name
 from edge.errors import DrawpointError, ImageError
 from edge.images import IMAGE_SUFFIXES
 from edge.messages.summary import State, Summary
@@ -63,7 +63,7 @@ def analyze_file(picture: Path, view: View, model: Model, outputs: Outputs) -> S
     try:
         result = analyze(picture, view=view, model=model)
     except ImageError as error:
-        return Summary(state=State.NO_IMAGE, reason=str(error), file=picture.name)
+        return Summary(state=State.NO_IMAGE, reason=str(error), file=shown_name(picture))
     if outputs.labels:
         if result.labels.max() > _MOST_LABELS:
             raise DrawpointError(f"{picture} has more fragments than a 16-bit image can label")

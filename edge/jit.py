@@ -5,6 +5,10 @@ from typing import ParamSpec, TypeVar, cast
 
 import numba
 
+from edge.jit_cache import guard_cache
+
+guard_cache()
+
 P = ParamSpec("P")
 R = TypeVar("R")
 

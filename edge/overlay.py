@@ -11,7 +11,9 @@ _QUALITY = 80
 # The colour scale is fixed, so that a colour means the same size in every frame.
 _RANGE_MM, _RANGE_PX = (20, 1000), (10, 500)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-_PALETTE = cv2.applyColorMap(np.linspace(25, 235, 256).astype(np.uint8), cv2.COLORMAP_TURBO)[:, 0]
+_PALETTE = cv2.applyColorMap(
+    np.linspace(25, 235, 256).astype(np.uint8), cv2.COLORMAP_TURBO
+).reshape(-1, 3)
 
 
 def overlay_jpeg(

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.arrays import Floats, Image, Labels
-from edge.training.picture import IGNORE, Picture
+from edge.training.picture import IGNORE, Picture, Read
 from edge.training.textures import log_uniform, markings, noise, swell
 
 _SMALLEST_ROCK_PX = 40
@@ -56,15 +56,16 @@ def vary(rng: Generator, picture: Picture) -> Picture:
     return Picture(picture.name, np.asarray(cv2.LUT(image, curve)), picture.labels)
 
 
-def underground(rng: Generator, image: Image) -> Image:
+def underground(read: Read, seed: int) -> Picture:
     """Grey, dim, dusty and noisy at a fixed strength: the hard copy that models are scored on."""
-    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    picture, rng = read(), np.random.default_rng(seed)
+    grey = cv2.cvtColor(picture.image, cv2.COLOR_BGR2GRAY).astype(np.float32)
     grey = np.asarray(cv2.GaussianBlur(grey, (0, 0), 0.8))
     dust = np.clip(0.3 + 0.08 * swell(rng, grey.shape, 4), 0, 1)
-    y, x = np.ogrid[-1 : 1 : grey.shape[0] * 1j, -1 : 1 : grey.shape[1] * 1j]  # type: ignore[misc]
+    y, x = np.linspace(-1, 1, grey.shape[0])[:, None], np.linspace(-1, 1, grey.shape[1])
     lit = (grey * (1 - dust) + 150 * dust) * 0.45 / (1 + 0.5 * (x * x + y * y))
     noisy = _to_bytes(lit + rng.normal(0, 3, grey.shape))
-    return _through_jpeg(np.asarray(cv2.cvtColor(noisy, cv2.COLOR_GRAY2BGR)), 75)
+    return Picture(picture.name, _through_jpeg(np.dstack([noisy] * 3), 75), picture.labels)
 
 
 def _other_stone(rng: Generator, labels: Labels) -> Floats:
@@ -129,4 +130,9 @@ def _through_jpeg(image: Image, quality: int) -> Image:
 
 
 def _to_bytes(pixels: Floats) -> Image:
-    return np.clip(pixels + 0.5, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(pixels + 0.5, 0, 255), np.uint8)
+
+
+def mirrored(read: Read) -> Picture:
+    picture = read()
+    return Picture(picture.name, picture.image[:, ::-1].copy(), picture.labels[:, ::-1].copy())

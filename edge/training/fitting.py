@@ -114,9 +114,7 @@ def region_samples(rng: Generator, found: Candidates, labels: Labels, count: int
     return found.features[chosen], ((iou + matches) / 2)[chosen]
 
 
-def fit_region_score(
-    rng: Generator, samples: Samples, batches: int, start: Graph | None = None
-) -> Graph:
+def fit_region_score(rng: Generator, samples: Samples, start: Graph | None = None) -> Graph:
     """A small net, from scratch or carrying on gently from the weights in `start`."""
     features, targets = samples
     net = MLPRegressor(
@@ -137,7 +135,7 @@ def fit_region_score(
     if start:
         _load_weights(net, start)
     for share in np.linspace(1, 0.03, _ROUNDS):
-        learn(-(-batches // _ROUNDS), share * (5e-4 if start else 3e-3))
+        learn(len(targets) // (_BATCH * (4 if start else 1)) + 1, share * (5e-4 if start else 3e-3))
     return export(net, REGION_FEATURES)
 
 

@@ -42,12 +42,20 @@ class Mixture:
         self._piles = _Pool(_simulated)
 
     def crop(self, rng: Generator, side_px: int) -> Picture:
+        picture, zoom = self._draw(rng)
+        return vary(rng, random_crop(rng, picture, side_px, zoom))
+
+    def scene(self, rng: Generator) -> Picture:
+        """Most of a picture, so that the pyramid has large rocks to work on."""
+        picture, zoom = self._draw(rng)
+        side_px = min(int(min(picture.labels.shape) * zoom), 1024)
+        return vary(rng, random_crop(rng, picture, side_px, zoom))
+
+    def _draw(self, rng: Generator) -> tuple[Picture, float]:
         kind = rng.random()
         if kind < 0.18:
-            picture, zoom = self._collages.draw(rng), log_uniform(rng, 0.7, 1.4)
-        elif kind < 0.32:
-            picture, zoom = self._piles.draw(rng), log_uniform(rng, 0.8, 1.6)
-        else:
-            picture = self._photos[rng.integers(len(self._photos))]
-            zoom = float(np.clip(np.exp(rng.normal(-0.08, 0.35)), 0.4, 2.2))
-        return vary(rng, random_crop(rng, picture, side_px, zoom))
+            return self._collages.draw(rng), log_uniform(rng, 0.7, 1.4)
+        if kind < 0.32:
+            return self._piles.draw(rng), log_uniform(rng, 0.8, 1.6)
+        photo = self._photos[rng.integers(len(self._photos))]
+        return photo, float(np.clip(np.exp(rng.normal(-0.08, 0.35)), 0.4, 2.2))

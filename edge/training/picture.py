@@ -1,5 +1,6 @@
 """A picture with its reference outlines."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from edge.arrays import Image, Labels
@@ -13,3 +14,7 @@ class Picture:
     name: str
     image: Image
     labels: Labels
+
+
+Read = Callable[[], Picture]
+"""Pictures are read again at each pass, so memory does not grow with their number."""

@@ -89,4 +89,4 @@ def _mix(fine: Floats, coarse: Floats, trust: Floats) -> None:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return np.tanh(logits * np.float32(0.5)) * np.float32(0.5) + np.float32(0.5)
+    return np.asarray(np.tanh(logits * 0.5) * 0.5 + 0.5, np.float32)

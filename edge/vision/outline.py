@@ -64,7 +64,7 @@ def gather_evidence(image: Image, context: Graph | None) -> Evidence:
     shape_px = image.shape[0], image.shape[1]
     if context is None:
         planes = normalised_planes(image)
-        grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
+        grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.uint8)
         no_maps = np.zeros((MAPS, *planes.shape[1:]), np.float32)
         return Evidence(shape_px, planes, no_maps, grey[None], np.ones(shape_px, np.bool_))
     pyramid = pyramid_planes(image)

@@ -58,7 +58,7 @@ def _log_planes(image: Image, log: Floats) -> tuple[Floats, Floats]:
             blocks[y, x, 2] += planes[4, row, col]
             blocks[y, x, 3] += planes[5, row, col]
             blocks[y, x, 4] += 1
-    return planes, blocks[:, :, :4] / blocks[:, :, 4:]
+    return planes, (blocks[:, :, :4] / blocks[:, :, 4:]).astype(np.float32)
 
 
 @kernel

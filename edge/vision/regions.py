@@ -9,6 +9,7 @@ from edge.vision.context import LOG_RADIUS, TO_CENTRE_X, TO_CENTRE_Y, TYPICAL_RA
 from edge.vision.tree import FAINT, LENGTH, STRENGTH, WEAK, Tree, sum_upwards
 
 SMALLEST_AREA_CELLS = 20
+_LEAST_OUTLINE_PER_FRAME = 0.2
 
 _SUMS = 19
 (
@@ -20,14 +21,16 @@ REGION_FEATURES = 4 * _OWN
 
 
 def describe(tree: Tree, leaf_sums: Doubles) -> tuple[Doubles, NDArray[np.int64], Floats]:
-    """Every node's area, the nodes large enough to be a rock, and those nodes' features.
+    """Every node's area, the nodes that could be a rock, and those nodes' features.
 
     A node is described beside its larger part, and beside the nearest clearly larger region that
     holds it and the piece that made that region so.
     """
     sums = sum_upwards(tree.children, leaf_sums)
     area = np.ascontiguousarray(sums[:, _AREA])
-    nodes = np.flatnonzero(area >= SMALLEST_AREA_CELLS)
+    # What the frame bounds on nearly every side is a wall or a floor as likely as a rock.
+    outlined = tree.outline[:, LENGTH] > _LEAST_OUTLINE_PER_FRAME * sums[:, _FRAME]
+    nodes = np.flatnonzero((area >= SMALLEST_AREA_CELLS) & outlined)
     own = _own_features(sums, tree.outline, tree.seam)
     kin = _relatives(tree.children, area)[nodes]
     return area, nodes, own[kin].reshape(len(nodes), REGION_FEATURES)

@@ -15,7 +15,7 @@ _FAINT_BELOW, _WEAK_BELOW = 0.25, 0.55
 
 
 class Tree(NamedTuple):
-    """Nodes below `leaves` are basins. Node `leaves + k` joins children[k]; the last is the root."""
+    """Nodes below `leaves` are basins. Node `leaves + k` joins the two in children[k]."""
 
     cells: Labels
     leaves: int

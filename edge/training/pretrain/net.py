@@ -16,7 +16,7 @@ def _conv(inputs: int, outputs: int, side: int = 3, stride: int = 1) -> nn.Seque
     return nn.Sequential(conv, nn.BatchNorm2d(outputs))
 
 
-class _Residual(nn.Module):
+class _Residual(nn.Module):  # type: ignore[misc]
     def __init__(self, width: int) -> None:
         super().__init__()
         self.body = nn.Sequential(_conv(width, width), nn.ReLU(), _conv(width, width))
@@ -25,7 +25,7 @@ class _Residual(nn.Module):
         return torch.relu(x + self.body(x))
 
 
-class ContextNet(nn.Module):
+class ContextNet(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         steps = list(zip(WIDTHS[:-1], WIDTHS[1:], _BLOCKS, strict=True))
