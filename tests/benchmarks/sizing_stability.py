@@ -34,6 +34,8 @@ VARIANTS = {
 
 
 def p80(size, weight):
+    if not len(size):
+        return 0
     order = np.argsort(size)
     return np.interp(0.8, (weight[order].cumsum() - weight[order] / 2) / weight.sum(), size[order])
 
@@ -78,7 +80,7 @@ def main():
         original = sized(image, labels, 1)
         for name, (change, zoom) in VARIANTS.items():
             ratios[name].append(sized(change(image), change(labels), zoom) / original)
-        if not model:
+        if not model:  # the edge is judged on the given outlines
             for name, ratio in edge_errors(image, labels).items():
                 ratios[name].append(ratio)
     for name, values in ratios.items():
