@@ -92,7 +92,7 @@ install_bundle() {
     group=$(id -g)
     if [ -z "$root" ]; then
         group=drawpoint
-        id drawpoint >/dev/null 2>&1 || useradd --system --user-group \
+        id drawpoint >/dev/null 2>&1 || useradd --system --user-group --groups video \
             --home-dir /var/lib/drawpoint --shell /usr/sbin/nologin drawpoint
         [ -d /var/lib/drawpoint ] || install -d -m 750 -o drawpoint -g drawpoint /var/lib/drawpoint
     fi

@@ -49,6 +49,8 @@ def main() -> None:
     request = Request(**json.load(sys.stdin))
     # Ends this process if its parent is killed before it can enforce the deadline.
     signal.alarm(math.ceil(request.timeout_s) + 5)
+    # Where it finds click, httpx loads its own command line, which doubles the cost of a frame.
+    sys.modules["click"] = None  # type: ignore[assignment]
     try:
         capture = importlib.import_module(f"edge.cameras.{request.kind}").fetch(request)
     except Exception as error:

@@ -3,7 +3,7 @@
 import time
 
 from edge.cameras.capture import Capture, Request
-from edge.cameras.ffmpeg import open_video, to_capture
+from edge.cameras.ffmpeg import is_whole, open_video, to_capture
 from edge.errors import ImageError
 
 _EXPOSURE_SETTLES_S = 1.5
@@ -16,6 +16,6 @@ def fetch(request: Request) -> Capture:
         settled_s = time.monotonic() + _EXPOSURE_SETTLES_S
         for packet in video.demux(stream):
             if time.monotonic() >= settled_s and packet.size and not packet.is_corrupt:
-                for frame in stream.decode(packet):
+                for frame in filter(is_whole, stream.decode(packet)):
                     return to_capture(frame)
     raise ImageError("the camera stopped before a whole frame came")

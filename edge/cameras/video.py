@@ -3,7 +3,7 @@
 import av
 
 from edge.cameras.capture import Capture, Request
-from edge.cameras.ffmpeg import open_video, to_capture
+from edge.cameras.ffmpeg import is_whole, open_video, to_capture
 from edge.errors import ImageError
 
 # A playlist under a video's name must not lead to other files or hosts.
@@ -22,8 +22,8 @@ def fetch(request: Request) -> Capture:
             for frame in video.decode(stream):
                 if (frame.time or 0) > wanted_s and (shown is not None or lead_s < length_s):
                     break
-                if not frame.is_corrupt and (shown is not None or frame.key_frame):
+                if shown is not None or frame.key_frame:
                     shown = frame
-            if shown is not None:
+            if shown is not None and is_whole(shown):
                 return to_capture(shown)
-    raise ImageError("the video holds no whole frame")
+    raise ImageError("the video is damaged or holds no frame")

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import av
 import numpy as np
@@ -17,6 +17,8 @@ from tests.support.broker import find_program, free_port
 USER, PASSWORD = "viewer", "p@ss#1"
 FRAMES_PER_S = 10
 _BITS, _BIT_PX = 16, 20
+# Makes a keyframe fill several packets.
+_NOISE = np.random.default_rng(0).integers(0, 256, (30, _BITS * _BIT_PX, 1), np.uint8)
 _ENCODERS = {
     "h264": ("libx264", "x264-params", ""),
     "h265": ("libx265", "x265-params", ":log-level=none:pools=none"),
@@ -67,6 +69,35 @@ class RtspCamera(ExitStack):
         finally:
             self._server.send_signal(signal.SIGCONT)
 
+    @contextmanager
+    def lossy_url(self, path):
+        """For one connection, on which the third of each run of full packets is lost."""
+
+        def requests(client, server):
+            with suppress(OSError):
+                while data := client.recv(4096):
+                    server.sendall(data)
+
+        def relay(listener):
+            client = listener.accept()[0]
+            server = socket.create_connection(("127.0.0.1", self.port))
+            threading.Thread(target=requests, args=(client, server), daemon=True).start()
+            with client, server, server.makefile("rb") as answers, suppress(OSError):
+                run = 0
+                while data := answers.read(1):
+                    if data == b"$":
+                        data += answers.read(3)
+                        data += answers.read(int.from_bytes(data[2:]))
+                        run = run + 1 if len(data) > 1200 else 0
+                    if run != 3:
+                        client.sendall(data)
+
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            thread = threading.Thread(target=relay, args=(listener,), daemon=True)
+            thread.start()
+            yield f"rtsp://127.0.0.1:{listener.getsockname()[1]}/{path}"
+            thread.join()
+
     def _start_server(self, folder):
         try:
             program = find_program("mediamtx")
@@ -108,8 +139,10 @@ class RtspCamera(ExitStack):
         number = 0
         while not self._stop.wait(1 / FRAMES_PER_S):
             self.sent_at_s[number] = time.time()
+            picture = numbered_picture(number)
+            picture[150:] = _NOISE
             for stream in streams:
-                frame = av.VideoFrame.from_ndarray(numbered_picture(number), "bgr24")
+                frame = av.VideoFrame.from_ndarray(picture, "bgr24")
                 frame.pts = number
                 stream.container.mux(stream.encode(frame))
             number += 1

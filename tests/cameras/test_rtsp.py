@@ -51,6 +51,11 @@ def test_a_frozen_server_gives_no_frame_until_it_thaws(camera):
     assert picture_number(connect(camera.url("h264")).grab().picture) in camera.sent_at_s
 
 
+def test_a_keyframe_that_lost_a_packet_is_never_returned(camera):
+    with camera.lossy_url("h265") as url, pytest.raises(SourceError, match="arrive damaged"):
+        connect(url).grab()
+
+
 def test_a_wrong_path_and_a_closed_port_are_named(camera):
     with pytest.raises(SourceError, match="404"):
         connect(camera.url("other")).grab()

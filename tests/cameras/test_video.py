@@ -1,3 +1,4 @@
+import re
 from types import SimpleNamespace
 
 import av
@@ -43,3 +44,34 @@ def test_a_playlist_under_a_videos_name_is_not_followed(tmp_path):
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mkv\n")
     with pytest.raises(SourceError, match="Invalid"):
         open_source(SourceSettings(source=str(tmp_path / "a.mp4"))).grab()
+
+
+@pytest.mark.parametrize(
+    ("codec", "options", "metadata"),
+    [
+        ("libx264", {"x264-params": "slices=3"}, b"\x06"),
+        ("libx265", {"x265-params": "slices=3:log-level=none"}, b"\x4e\x01"),
+    ],
+)
+def test_a_lost_slice_spoils_a_frame_but_sloppy_metadata_does_not(
+    tmp_path, codec, options, metadata
+):
+    def grab_after(change):
+        with av.open(tmp_path / "a.ts", "w") as video:
+            stream = video.add_stream(codec, 10, options)
+            stream.height, stream.width = 180, 320
+            frame = av.VideoFrame.from_ndarray(numbered_picture(5), "bgr24")
+            (whole,) = [*stream.encode(frame), *stream.encode(None)]
+            data = bytes(whole)
+            slices = [found.start() for found in re.finditer(b"\0\0\1", data)][-3:]
+            packet = av.Packet(change(data, slices))
+            packet.stream, packet.pts, packet.dts, packet.is_keyframe = stream, 0, 0, True
+            packet.time_base = whole.time_base
+            video.mux(packet)
+        return open_source(SourceSettings(source=str(tmp_path / "a.ts"))).grab()
+
+    sloppy = b"\0\0\1" + metadata + b"\xff\xfe\x22cut\x80"
+    frame = grab_after(lambda data, at: data[: at[0]] + sloppy + data[at[0] :])
+    assert picture_number(frame.picture) == 5
+    with pytest.raises(SourceError, match="damaged"):
+        grab_after(lambda data, at: data[: at[2]])
