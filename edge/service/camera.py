@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _POLL_S = 0.5
+_QUICKEST_POLL_S = 0.11
+_POLLS_PER_SECOND = 25
 _LONGEST_BACK_OFF_S = 300
 # Cameras lock an account for half an hour after a few failed logins.
 _LOGIN_BACK_OFF_S = 31 * 60
@@ -177,7 +179,9 @@ class Camera:
             finally:
                 self._grabbing_since_s = None
             self._caught_up_at_s = time.monotonic()
-            self._closed.wait(_POLL_S)
+            # A few folders are watched closely; many share a rate that keeps an idle node idle.
+            share_s = len(self._node.cameras) / _POLLS_PER_SECOND
+            self._closed.wait(min(max(share_s, _QUICKEST_POLL_S), _POLL_S))
         raise SourceError("the camera was removed")
 
     async def _measure(self, frame: Frame) -> Summary:

@@ -38,7 +38,7 @@ class Node:
         self.outbox = outbox
         self.publisher = Publisher(outbox, self.prefix)
         self.link = Link(config, self.publisher)
-        self.recorder = Recorder(self.publisher, frames)
+        self.recorder = Recorder(self.publisher, frames, config.state_dir)
         self.analyst = Analyst(config.model)
         self.gate = Gate()
         self.cameras: dict[str, Camera] = {}
@@ -103,9 +103,7 @@ class Node:
 
     async def _shut_down(self, link: asyncio.Task[None]) -> None:
         await self._cancel(self._tasks - {link})
-        self.recorder.retry(self.recorder.unstored)
-        if self.recorder.unstored:
-            log.error("%d summaries could not be stored", self.recorder.unstored)
+        self.recorder.store_the_rest()
         if not self._fault:
             await self.link.say_goodbye()
         await self._cancel(set(self._tasks))

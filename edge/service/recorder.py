@@ -1,24 +1,29 @@
 """Commits summaries in order, and keeps them in memory while the disk takes none."""
 
 import asyncio
+import contextlib
 import logging
+import os
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from edge.messages.summary import State, Summary
 from edge.mqtt.database import StorageError
 from edge.mqtt.publisher import Publisher
-from edge.service.frames import FrameStore
+from edge.service.frames import MIN_FREE_BYTES, FrameStore
 from edge.service.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
 _MAX_UNSTORED = 10_000
+# Disk space for that many, set aside so that a stop on a full disk can still store them.
+_RESERVE_BYTES = 16_000_000
 
 
 class Recorder:
-    def __init__(self, publisher: Publisher, frames: FrameStore) -> None:
+    def __init__(self, publisher: Publisher, frames: FrameStore, state_dir: Path) -> None:
         self.listeners: list[Callable[[Outcome], None]] = []
         """Each is called once per committed summary, in the order of `seq`."""
         self.problem: str | None = None
@@ -28,6 +33,10 @@ class Recorder:
         self._unstored: deque[tuple[Outcome, str | None]] = deque()
         self._empty = asyncio.Event()
         self._empty.set()
+        self._reserve = state_dir / "reserve"
+        if frames.free_bytes() > MIN_FREE_BYTES:
+            with contextlib.suppress(OSError), self._reserve.open("ab") as reserve:
+                os.posix_fallocate(reserve.fileno(), 0, _RESERVE_BYTES)
 
     @property
     def unstored(self) -> int:
@@ -49,6 +58,15 @@ class Recorder:
             self._unstored.popleft()
         if not self._unstored:
             self._empty.set()
+
+    def store_the_rest(self) -> None:
+        """The last chance, before the service stops."""
+        if self._unstored:
+            with contextlib.suppress(OSError):
+                self._reserve.unlink()
+            self.retry(len(self._unstored))
+        if self._unstored:
+            log.error("%d summaries could not be stored", len(self._unstored))
 
     async def all_stored(self) -> None:
         await self._empty.wait()

@@ -1,10 +1,12 @@
 """Long runs of the service against mosquitto, on small frames.
 
 python -m tests.benchmarks.service_soak delivery|memory|idle|backlog
+unshare -rm python -m tests.benchmarks.service_soak full_disk
 """
 
 import contextlib
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -90,6 +92,28 @@ def backlog(service, broker, count=30 * 30 * 24 * 60, timed=50_000):
     print(f"service memory: {process.memory_info().rss / 1e6:.0f} MB")
 
 
+def full_disk(service, broker):
+    """Fill a file system of the service's own, and stop it while summaries wait in memory."""
+    service.state_dir.mkdir()
+    subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=230m", "none", service.state_dir], check=True
+    )
+    subscriber = broker.start().subscribe()
+    service.config["health_interval_s"] = 0.2
+    service.add_sim_camera("live", interval_s=0.1)
+    service.start()
+    subscriber.wait_for("summary")
+    with contextlib.suppress(OSError):
+        (service.state_dir / "filler").write_bytes(bytes(250_000_000))
+    health = subscriber.wait_for("health", where=lambda h: h["outbox"]["unstored"] >= 20)[-1]
+    service.stop()
+    subscriber.wait_for_payload("status", b"stopped")
+    seqs = [summary["seq"] for summary in subscriber.json("summary")]
+    print(f"before the stop: {health['outbox']}")
+    print(f"received {len(set(seqs))} summaries, up to seq {max(seqs)}")
+    subprocess.run(["umount", service.state_dir], check=True)
+
+
 def processes(service):
     return {"service": psutil.Process(service.process.pid), "worker": service.worker()}
 
@@ -99,7 +123,7 @@ def cpu_s(service):
 
 
 if __name__ == "__main__":
-    run = {f.__name__: f for f in (delivery, memory, idle, backlog)}[sys.argv[1]]
+    run = {f.__name__: f for f in (delivery, memory, idle, backlog, full_disk)}[sys.argv[1]]
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.closing(Broker(Path(folder, "broker"))) as broker,
