@@ -42,9 +42,11 @@ def without_specks(labels: Labels) -> Labels:
 
 def vary(rng: Generator, picture: Picture) -> Picture:
     """The same rocks, at random of another stone, under another lamp, through a worse camera."""
-    pixels = picture.image.astype(np.float32)
+    pixels, labels = picture.image.astype(np.float32), picture.labels
     if rng.random() < 0.35:
-        pixels *= _other_stone(rng, picture.labels)
+        pixels *= _other_stone(rng, labels)
+    if rng.random() < 0.07:
+        labels = _cover_part(rng, pixels, labels)
     if rng.random() < 0.45:
         pixels *= _other_light(rng, pixels)[..., None]
     pixels = _other_colour(rng, pixels)
@@ -53,7 +55,7 @@ def vary(rng: Generator, picture: Picture) -> Picture:
     else:
         image = _to_bytes(pixels * rng.uniform(0.7, 1.25))
     curve = _to_bytes(255 * np.linspace(0, 1, 256, dtype=np.float32) ** log_uniform(rng, 0.7, 1.4))
-    return Picture(picture.name, np.asarray(cv2.LUT(image, curve)), picture.labels)
+    return Picture(picture.name, np.asarray(cv2.LUT(image, curve)), labels)
 
 
 def underground(read: Read, seed: int) -> Picture:
@@ -77,6 +79,16 @@ def _other_stone(rng: Generator, labels: Labels) -> Floats:
     shares = rng.uniform(-0.6, 1.2, (2, 251)).clip(0, 1).astype(np.float32)
     shares[:, 0] = 0
     return np.asarray(gain * np.exp(first * shares[0][rock] + second * shares[1][rock])[..., None])
+
+
+def _cover_part(rng: Generator, pixels: Floats, labels: Labels) -> Labels:
+    """Paint a blank patch over the pixels, as deep shadow or a privacy mask does. It is no rock."""
+    sides = np.array(labels.shape[::-1])
+    corners = (rng.random(2) + rng.normal(0, rng.uniform(0.1, 0.4), (6, 2))) * sides
+    patch = np.zeros(labels.shape, np.uint8)
+    cv2.fillConvexPoly(patch, cv2.convexHull(corners.astype(np.int32)), (1,))
+    pixels[patch > 0] = rng.choice([4, rng.uniform(0, 255)], p=[0.3, 0.7]) + rng.normal(0, 3, 3)
+    return without_specks(np.where(patch > 0, 0, labels))
 
 
 def _other_light(rng: Generator, pixels: Floats) -> Floats:
