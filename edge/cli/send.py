@@ -64,7 +64,7 @@ def _ask(path: Path, node: str | None, timeout_s: float, **fields: object) -> "R
     from pydantic import ValidationError
 
     from edge.config.loading import load_config
-    from edge.config.schema import check_id
+    from edge.config.strict import check_id
     from edge.errors import DrawpointError
     from edge.messages.command import Command, first_cause
     from edge.mqtt import topics

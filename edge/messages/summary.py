@@ -84,6 +84,15 @@ class Swebrec(Payload):
     rms: float = Field(description="Root mean square residual, as a share passing.")
 
 
+class ColourClass(Payload):
+    """Fragments of like colour. A camera's classes keep their `id` from frame to frame."""
+
+    id: int = Field(description="The class's number.")
+    rgb: tuple[int, int, int] = Field(description="Its typical colour.")
+    share: Share = Field(description="Its share of the outlined area.")
+    p50_mm: Size | None = Field(default=None, description="Median size of its fragments, by area.")
+
+
 class Summary(Payload):
     """One frame's result. Sizes are present only when `state` is `measured`."""
 
@@ -137,6 +146,18 @@ class Summary(Payload):
     calibrated: bool | None = Field(
         default=None,
         description="True if corrected to sieve results; false for the visible surface.",
+    )
+    face: int | None = Field(
+        default=None, description="Counts the pile faces that this camera has measured."
+    )
+    repeat: bool | None = Field(
+        default=None, description="True if this face was measured before: it is no new sample."
+    )
+    texture_class: Literal["fine", "mixed", "coarse"] | None = Field(
+        default=None, description="A cross-check from the picture's texture, without outlines."
+    )
+    colour_classes: list[ColourClass] | None = Field(
+        default=None, description="A growing share of one class can mean waste dilution."
     )
     model: str | None = Field(default=None, description="Name of the model that drew the outlines.")
     config_version: int | None = Field(default=None, description="Version of the config in force.")

@@ -6,7 +6,7 @@ import secrets
 
 from pydantic import ValidationError
 
-from edge.config.schema import MqttSettings
+from edge.config.broker import MqttSettings
 from edge.errors import DrawpointError
 from edge.messages.command import Command, Reply
 from edge.mqtt import topics

@@ -19,7 +19,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from edge.config.schema import MqttSettings
+from edge.config.broker import MqttSettings
 from edge.errors import ConfigError, DrawpointError
 from edge.mqtt.threads import CallThread
 

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from edge.mqtt import topics
+from edge.service import alarms, plant
 from edge.service.commands import Commands
 from edge.service.jobs import Outcome
 
@@ -40,4 +41,10 @@ def _keep_frames(node: "Node") -> None:
     node.recorder.listeners.append(keep)
 
 
-OBSERVERS: list[Callable[["Node"], object]] = [_show_overlays, _keep_frames, Commands]
+OBSERVERS: list[Callable[["Node"], object]] = [
+    _show_overlays,
+    _keep_frames,
+    Commands,
+    alarms.start,
+    plant.start,
+]

@@ -6,8 +6,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edge.config.broker import MqttSettings
 from edge.config.loading import load_config, parse_config
-from edge.config.schema import CameraSettings, Config, MqttSettings, StorageSettings
+from edge.config.schema import CameraSettings, Config, StorageSettings
 from edge.errors import ConfigError
 from tests.support.service import drawpoint
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from edge.config.schema import MqttSettings
+from edge.config.broker import MqttSettings
 from edge.mqtt.connection import BrokerError, Message, connect
 from tests.cameras.certificate import write_certificate_and_key
 from tests.support.service import PREFIX

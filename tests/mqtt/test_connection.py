@@ -3,7 +3,7 @@ import asyncio
 import pytest
 import trustme
 
-from edge.config.schema import MqttSettings
+from edge.config.broker import MqttSettings
 from edge.mqtt.connection import BrokerError, Message, connect
 
 PASSWORD = "p@ss#1 ä"

@@ -1,0 +1,7 @@
+from pydantic import BaseModel
+
+from edge.config.strict import STRICT
+
+
+class ConsoleSettings(BaseModel):
+    model_config = STRICT

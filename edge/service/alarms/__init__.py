@@ -1,0 +1,5 @@
+"""Alarms and shift summaries."""
+
+
+def start(node: object) -> None:
+    pass

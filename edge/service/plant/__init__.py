@@ -1,0 +1,5 @@
+"""The plant's own protocols."""
+
+
+def start(node: object) -> None:
+    pass
