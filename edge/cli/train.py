@@ -1,6 +1,7 @@
 """`drawpoint train`."""
 
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,11 @@ from edge.cli._progress import progress_bar
 app = typer.Typer()
 
 
+class Recipe(StrEnum):
+    REFIT = "refit"
+    PAPER = "paper"
+
+
 @app.command("train")
 def train(
     dataset: DatasetArgument,
@@ -26,11 +32,15 @@ def train(
     model: Annotated[
         Path | None, typer.Option(help="The model to start from, in place of the built-in one.")
     ] = None,
+    recipe: Annotated[
+        Recipe, typer.Option(help="`paper` is the published method, without the context net.")
+    ] = Recipe.REFIT,
 ) -> None:
     """Fit the SVM and the region score to a site's pictures, and compare old with new."""
     from edge.model_file import load_model, save_model
 
     with needs_extra("train"):
+        from edge.training.paper.recipe import paper_model
         from edge.training.recipes import evaluate, hold_out, refit
 
     check_writable(out)
@@ -38,9 +48,13 @@ def train(
     fitted, held = hold_out(labelled_pictures(dataset))
     with progress_bar() as bar:
         before = evaluate(old, held, bar.track)
-        new = replace(refit(old, fitted, bar.track), name=out.stem)
+        if recipe == Recipe.PAPER:
+            new, how = paper_model(fitted, bar.track), "by the paper's recipe"
+        else:
+            new, how = refit(old, fitted, bar.track), f"starting from {old.name}"
+        new = replace(new, name=out.stem)
         after = evaluate(new, held, bar.track)
-    origin = f"{len(fitted)} pictures of {dataset.resolve().name}, starting from {old.name}"
+    origin = f"{len(fitted)} pictures of {dataset.resolve().name}, {how}"
     save_model(replace(new, trained_on=origin, scores={"held out": after}), out)
     print(f"Fitted on {len(fitted)} pictures, and scored on {len(held)} others:")
     print_scores({"old": before, "new": after})

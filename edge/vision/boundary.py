@@ -14,6 +14,7 @@ BRIGHTNESS, GRADIENT, EDGE_CHANCE, EDGE_LOGIT, ROCK_CHANCE, PARTING = range(CHAN
 
 _DOUBT_LOGIT = -3.5  # below it the context is sure that there is no edge
 _TILE_CELLS = (32, 256)  # features and kernel values of one tile fit in the L2 cache
+_BATCH_TIMES_GRAPH_BYTES = 2**26  # keeps that so for an SVM with thousands of centres
 _CHANCE_OF_BYTE = (255 / (1 + np.exp((128 - np.arange(256)) / 20))).round().astype(np.uint8)
 
 
@@ -36,11 +37,18 @@ def boundary_map(bank: Bank, svm: Graph, channels: Channels, doubt: Mask) -> Flo
 
     def classify(tile: Tile) -> None:
         if doubt[tile].any():
-            decision = svm(sampler(channels, doubt, tile))[:, 0]
+            decision = decide(svm, sampler(channels, doubt, tile))
             boundary[tile][doubt[tile]] = np.maximum(decision + 1, 0) / 2
 
     on_all_cores(classify, tiles(doubt.shape, _TILE_CELLS))
     return boundary
+
+
+def decide(svm: Graph, features: Floats) -> Floats:
+    """The SVM's decision value for each row; above 0 is a boundary."""
+    batch = max(_BATCH_TIMES_GRAPH_BYTES // len(svm.onnx), 64)
+    parts = [svm(features[start : start + batch]) for start in range(0, len(features), batch)]
+    return np.concatenate(parts)[:, 0]
 
 
 @kernel
