@@ -43,6 +43,12 @@ class Alarm(Payload):
     limit: float = Field(description="The limit; for `size_shift`, the draw point's usual value.")
     unit: Literal["mm", "share", "s"] = Field(description="Of both; a share runs from 0 to 1.")
     seq: int | None = Field(description="The summary behind it; null if there is none.")
+    evidence_seq: int | None = Field(
+        default=None,
+        description="The summary whose picture is on `camera/<id>/evidence/<name>`; null if none.",
+    )
+    muck_class: str | None = Field(default=None, description="For `wet_muck`: the site's class.")
+    moisture_percent: float | None = Field(default=None, description="For `wet_muck`: the reading.")
     message: str = Field(description="A sentence for an operator.")
 
     @property

@@ -8,7 +8,10 @@ from edge.messages.summary import Intervals, Passing, Payload, Share, Size, Size
 
 
 class Shift(Payload):
-    """Sent through the outbox to `camera/<id>/shift`. Without a sized face, sizes are null."""
+    """Sent through the outbox to `camera/<id>/shift`. Without a sized face, sizes are null.
+
+    If frames of that shift come late, it is sent again with them. The newest one stands.
+    """
 
     schema_version: Literal[1] = Field(default=1, alias="schema", description="Message format.")
     site: str = Field(description="The site's name.")
