@@ -10,9 +10,14 @@ from edge.config.broker import MqttSettings
 from edge.config.console import ConsoleSettings
 from edge.config.plant import MetricsSettings, SparkplugSettings
 from edge.config.strict import STRICT, Id
+from edge.config.updates import UpdateSettings
 from edge.sizing.view import View
 
 FORMAT = 1
+RESTART_KEYS = ("state_dir", "mqtt", "sparkplug", "metrics", "console")
+"""Read once, at start."""
+LOCAL_KEYS = (*RESTART_KEYS, "updates")
+"""Only a node's own file sets these."""
 
 
 class StorageSettings(BaseModel):
@@ -66,7 +71,9 @@ class Config(BaseModel):
     state_dir: Path = Field(
         Path("/var/lib/drawpoint"), description="Holds the outbox and recent frames."
     )
-    model: Path | None = Field(None, description="A model file, in place of the built-in one.")
+    model: Path | None = Field(
+        None, description="A model file, or the `pushed:...` of `drawpoint model push`."
+    )
     budget_s: float = Field(
         300, gt=0, le=3600, description="Longest time from capture to summary; then `over_budget`."
     )
@@ -75,6 +82,7 @@ class Config(BaseModel):
     )
     overlay_width_px: int = Field(640, ge=64, le=4096, description="Width of the overlay picture.")
     mqtt: MqttSettings = Field(MqttSettings(), description="The broker.")
+    updates: UpdateSettings = Field(UpdateSettings(), description="Who may push changes.")
     storage: StorageSettings = Field(StorageSettings(), description="Limits on disk use.")
     alarms: AlarmSettings = Field(AlarmSettings(), description="Limits for every camera.")
     shifts: ShiftSettings = Field(ShiftSettings(), description="When shifts begin.")

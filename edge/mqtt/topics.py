@@ -4,6 +4,8 @@ STATUS = "status"
 HEALTH = "health"
 COMMAND = "command"
 REPLY = "reply"
+DESIRED = "config/desired"
+REPORTED = "config/reported"
 
 
 def prefix(site: str, node: str) -> str:
@@ -12,6 +14,10 @@ def prefix(site: str, node: str) -> str:
 
 def camera(camera_id: str, leaf: str) -> str:
     return f"camera/{camera_id}/{leaf}"
+
+
+def model_chunk(index: int) -> str:
+    return f"model/chunk/{index}"
 
 
 def camera_of(topic: str) -> str | None:
