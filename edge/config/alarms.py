@@ -46,7 +46,7 @@ class OversizeSettings(AlarmSection):
 
 
 class FinesSettings(AlarmSection):
-    limit_share: float = Field(0.5, gt=0, le=1, description="Limit for `fines_share`, from 0 to 1.")
+    limit_share: float = Field(0.6, gt=0, le=1, description="Limit for `fines_share`, from 0 to 1.")
     faces: Faces = Field(
         2, description="New faces in a row at the limit that raise it. One 0.15 above it is enough."
     )
@@ -106,7 +106,9 @@ class MuckClass(BaseModel):
     model_config = STRICT
 
     name: Id = Field(description="The site's name for the class.")
-    fines_share: float = Field(ge=0, le=1, description="It begins at this fines share, from 0 to 1.")
+    fines_share: float = Field(
+        ge=0, le=1, description="It begins at this fines share, from 0 to 1."
+    )
     moisture_percent: float = Field(ge=0, le=100, description="And at this moisture.")
 
 

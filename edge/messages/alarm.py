@@ -7,6 +7,8 @@ from pydantic import AwareDatetime, Field
 
 from edge.messages.summary import Payload
 
+Unit = Literal["mm", "share", "s", "frames"]
+
 
 class AlarmName(StrEnum):
     OVERSIZE = "oversize"
@@ -37,11 +39,11 @@ class Alarm(Payload):
     )
     quantity: str | None = Field(
         default=None,
-        description="What `value` is: `top`, `fines_share`, `p50`, `p80` or `duration`.",
+        description="What `value` is: `top`, `fines_share`, `p50`, `p80`, `duration` or `frames`.",
     )
     value: float | None = Field(description="The value behind this message; null if there is none.")
     limit: float = Field(description="The limit; for `size_shift`, the draw point's usual value.")
-    unit: Literal["mm", "share", "s"] = Field(description="Of both; a share runs from 0 to 1.")
+    unit: Unit = Field(description="Of the value and the limit. A share runs from 0 to 1.")
     seq: int | None = Field(description="The summary behind it; null if there is none.")
     evidence_seq: int | None = Field(
         default=None,

@@ -1,0 +1,160 @@
+"""Tells a sustained shift from a draw point's own scatter.
+
+The mean of the last few faces is tested against the faces before them, for several lengths of run:
+short runs catch a jump quickly, long ones a small step or a drift. Student's t allows for a short
+history, so the false alarm rate holds from the first judged face on.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import accumulate
+from statistics import fmean
+from typing import NamedTuple
+
+from edge.config.alarms import SizeShiftSettings
+from edge.messages.alarm import Unit
+from edge.messages.summary import Summary
+from edge.service.alarms.finding import Finding, in_words
+
+_KEPT_FACES = 200
+_RUNS = 3, 4, 5, 7, 10, 15, 25
+_RETURN_FACES = 5
+# No face counts as further than this from its run's median, so one odd face cannot carry a run.
+_OUTLIER_SPREADS = 2
+# Pictures that are nearly alike have no scatter, and then any change would be evidence.
+_LEAST_SPREAD = 0.02
+
+
+class Quantity(NamedTuple):
+    name: str
+    words: str
+    unit: Unit
+    level_of: Callable[[float], float]
+    """To a scale on which the scatter does not grow with the value."""
+    value_of: Callable[[float], float]
+    directions: tuple[int, ...]
+    extra_sigmas: float
+    floor: float
+    """A change counts from at least this value: 1% of fines against 2% is no doubling."""
+
+
+# In order of urgency. Fines are the hazard, so they get most of the allowance for false alarms.
+_QUANTITIES = (
+    Quantity("fines_share", "The fines share", "share", math.sqrt, lambda x: x * x, (1,), 0, 0.1),
+    Quantity("p80", "P80", "mm", math.log, math.exp, (1, -1), 0.8, 0),
+    Quantity("p50", "P50", "mm", math.log, math.exp, (1, -1), 0.8, 0),
+)
+
+
+@dataclass
+class Track:
+    """The levels of one quantity, oldest first."""
+
+    usual: list[float] = field(default_factory=list)
+    shifted: list[float] = field(default_factory=list)
+    """The faces since a shift began. They are kept out of `usual`, which they would widen."""
+    direction: int = 0
+
+    def add(self, value: float, quantity: Quantity, settings: SizeShiftSettings) -> Finding | None:
+        """A finding if this face ends a shift."""
+        (self.shifted or self.usual).append(quantity.level_of(value))
+        if self.shifted:
+            return self._end_shift(quantity, settings)
+        del self.usual[:-_KEPT_FACES]
+        if run := self._shifted_run(quantity, settings):
+            self.usual, self.shifted = self.usual[:-run], self.usual[-run:]
+            self.direction = 1 if fmean(self.shifted) > fmean(self.usual) else -1
+        return None
+
+    def report(self, quantity: Quantity) -> Finding:
+        now, usual = self._values(quantity)
+        message = (
+            f"{quantity.words} has {'risen' if self.direction > 0 else 'fallen'} to "
+            f"{in_words(now, quantity.unit)} over the last {len(self.shifted[-_RETURN_FACES:])} "
+            f"pile faces; {in_words(usual, quantity.unit)} is usual at this draw point."
+        )
+        return Finding("raised", quantity.name, now, usual, quantity.unit, message)
+
+    def _values(self, quantity: Quantity) -> tuple[float, float]:
+        now, usual = fmean(self.shifted[-_RETURN_FACES:]), fmean(self.usual)
+        digits = 3 if quantity.unit == "share" else 1
+        return round(quantity.value_of(now), digits), round(quantity.value_of(usual), digits)
+
+    def _shifted_run(self, quantity: Quantity, settings: SizeShiftSettings) -> int:
+        """How many of the last faces differ most clearly from those before; 0 if none do."""
+        sums = list(accumulate(self.usual))
+        squares = list(accumulate(level * level for level in self.usual))
+        best_run, best_sigmas = 0, settings.sigmas + quantity.extra_sigmas
+        for run in _RUNS:
+            count = len(self.usual) - run
+            if count < min(settings.learn_faces, _KEPT_FACES - _RUNS[-1]):
+                break
+            mean = sums[count - 1] / count
+            variance = (squares[count - 1] - count * mean * mean) / (count - 1)
+            spread = math.sqrt(max(variance, _LEAST_SPREAD**2))
+            recent = _tamed_mean(self.usual[-run:], _OUTLIER_SPREADS * spread)
+            t = (recent - mean) / (spread * math.sqrt(1 / run + 1 / count))
+            # Wallace's approximation of the normal deviate that is as rare as this t.
+            sigmas = math.sqrt((count - 1.5) * math.log1p(t * t / (count - 1)))
+            low, high = sorted(map(quantity.value_of, (recent, mean)))
+            matters = high - low >= settings.least_change * max(low, quantity.floor)
+            if sigmas > best_sigmas and matters and math.copysign(1, t) in quantity.directions:
+                best_run, best_sigmas = run, sigmas
+        return best_run
+
+    def _end_shift(self, quantity: Quantity, settings: SizeShiftSettings) -> Finding | None:
+        now, usual = self._values(quantity)
+        said = f"{quantity.words} is {in_words(now, quantity.unit)}"
+        if self._has_returned():
+            message = f"{said} again, near the usual {in_words(usual, quantity.unit)}."
+        elif len(self.shifted) >= settings.accept_faces:
+            message = (
+                f"{said} and has not come back to {in_words(usual, quantity.unit)} in "
+                f"{len(self.shifted)} pile faces. It now counts as usual."
+            )
+            self.usual = self.shifted
+        else:
+            return None
+        self.shifted, self.direction = [], 0
+        return Finding("cleared", quantity.name, now, usual, quantity.unit, message)
+
+    def _has_returned(self) -> bool:
+        """The last faces lie within a quarter of the shift, and none of them beyond it."""
+        during, last = self.shifted[:-_RETURN_FACES], self.shifted[-_RETURN_FACES:]
+        if len(during) < _RUNS[0]:
+            return False
+        usual = fmean(self.usual)
+        shift = self.direction * (fmean(during) - usual)
+        left = [self.direction * (level - usual) for level in last]
+        return fmean(left) <= max(shift, 0) / 4 and max(left) <= max(shift, 0)
+
+
+def _tamed_mean(levels: list[float], reach: float) -> float:
+    ordered = sorted(levels)
+    median = (ordered[len(levels) // 2] + ordered[(len(levels) - 1) // 2]) / 2
+    return sum(min(max(level, median - reach), median + reach) for level in levels) / len(levels)
+
+
+@dataclass
+class History:
+    tracks: dict[str, Track] = field(default_factory=dict)
+
+    def add(self, face: Summary, settings: SizeShiftSettings) -> Finding | None:
+        """Judge a new face."""
+        values = {"fines_share": face.fines_share}
+        if face.size_mm:
+            values |= {"p50": face.size_mm.p50, "p80": face.size_mm.p80}
+        raised, ended = [], []
+        for quantity in _QUANTITIES:
+            track = self.tracks.setdefault(quantity.name, Track())
+            value = values.get(quantity.name)
+            if value is not None and (finding := track.add(value, quantity, settings)):
+                ended.append(finding)
+            if track.shifted:
+                raised.append(track.report(quantity))
+        return next(iter(raised + ended), None)
+
+    @property
+    def faces(self) -> int:
+        return max((len(track.usual) for track in self.tracks.values()), default=0)
