@@ -57,10 +57,10 @@ class FinesSettings(AlarmSection):
 
 class SizeShiftSettings(AlarmSection):
     sigmas: float = Field(
-        3.6, ge=2, le=10, description="Evidence needed for more fines; P50 and P80 need 0.8 more."
+        3.5, ge=2, le=10, description="Evidence needed for more fines; P50 and P80 need one more."
     )
     least_change: float = Field(
-        0.2, ge=0.01, le=5, description="Smaller changes never raise it; 0.2 is a factor of 1.2."
+        0.15, ge=0.01, le=5, description="Smaller changes never raise it; 0.15 is a factor of 1.15."
     )
     learn_faces: int = Field(10, ge=5, le=200, description="Faces of history needed to judge.")
     accept_faces: int = Field(

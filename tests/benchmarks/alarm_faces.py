@@ -5,7 +5,6 @@ import hashlib
 import cv2
 
 from edge.analysis import analyze
-from edge.messages.summary import Summary
 from edge.simulation import Scene, random_look, render
 from edge.sizing.view import View
 
@@ -16,21 +15,18 @@ DRAW_POINTS = {
     "B": Scene(p50_mm=120, range_mm=3000, tilt_deg=10, look=random_look(SEED + 1)),
     "C": Scene(p50_mm=300, range_mm=7000, tilt_deg=35, look=random_look(SEED + 2)),
 }
-FINES_SHARES = 0.05, 0.1, 0.2, 0.4
+FINES_SHARES = 0.05, 0.1, 0.15, 0.2, 0.3, 0.4
 
 
 def summary_of(scene, model, cache):
-    """The cache keeps each picture, and its summary for each model."""
+    """The cache keeps each picture and its scale."""
     key = hashlib.sha256(scene.model_dump_json().encode()).hexdigest()[:24]
-    picture, view, result = (cache / f"{key}.{end}" for end in ("jpg", "view", model.name))
+    picture, view = cache / f"{key}.jpg", cache / f"{key}.view"
     if not view.exists():
         rendering = render(scene)
         cv2.imwrite(str(picture), rendering.image, [cv2.IMWRITE_JPEG_QUALITY, 92])
         view.write_text(View(scale={"marks": rendering.marks}).model_dump_json())
-    if not result.exists():
-        analysis = analyze(picture, view=View.model_validate_json(view.read_text()), model=model)
-        result.write_text(analysis.summary.to_json())
-    return Summary.model_validate_json(result.read_text())
+    return analyze(picture, view=View.model_validate_json(view.read_text()), model=model).summary
 
 
 def faces(name, count, model, cache, **changes):

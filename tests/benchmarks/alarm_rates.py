@@ -2,12 +2,11 @@
 
     python -m tests.benchmarks.alarm_rates [--model FILE] [--cache DIR] [--faces 40]
 
-Each draw point is simulated and measured at four fines shares. The long runs draw from those
+Each draw point is simulated and measured at six fines shares. The long runs draw from those
 summaries at random, with a little noise added so that they have tails beyond the faces measured.
 """
 
 import argparse
-import itertools
 import math
 import random
 import statistics
@@ -25,6 +24,8 @@ from tests.benchmarks.alarm_faces import DRAW_POINTS, FINES_SHARES, faces
 
 CONFIG = Config(site="north", node="edge-01", cameras={"dp": {"source": "frames"}})
 PROFILE = Profile.of(CONFIG, "dp")
+# The last one about doubles the share that the pipeline reports.
+RISES = (0.05, 0.1), (0.1, 0.2), (0.15, 0.3), (0.2, 0.4), (0.05, 0.2)
 HISTORY_FACES, TRIALS, PATIENCE_FACES = 50, 200, 25
 STEADY_RUNS, STEADY_FACES = 10, 500
 NOISE = 0.4
@@ -71,7 +72,7 @@ def faces_until_alarm(before, after):
 def doublings(measured, rng):
     print("\n| Draw point | True fines | `fines_share` | Within 5 faces | Within 25 | Median |")
     for name in DRAW_POINTS:
-        for low, high in itertools.pairwise(FINES_SHARES):
+        for low, high in RISES:
             before, after = (resampled(measured[name, share], rng) for share in (low, high))
             delays = [faces_until_alarm(before, after) for _ in range(TRIALS)]
             seen = " to ".join(describe(measured[name, share]) for share in (low, high))
@@ -99,7 +100,8 @@ def steady(measured, rng):
         watch = Watch()
         unresampled.update(str(alarm) for face in own for alarm in raised_by(watch, face))
     thousands = len(measured) * STEADY_RUNS * STEADY_FACES / 1000
-    print(f"size_shift: {total['size_shift'] / thousands:.2f} in 1,000 of {thousands:g},000 faces")
+    for alarm in "size_shift", "fines":
+        print(f"{alarm}: {total[alarm] / thousands:.2f} in 1,000, of {thousands:g},000 faces")
     print(f"The {sum(map(len, measured.values()))} faces as measured: {dict(unresampled)}")
 
 
@@ -117,7 +119,7 @@ def boulders(measured, model, cache):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--cache", type=Path, help="keeps pictures, and summaries by model")
+    parser.add_argument("--cache", type=Path, help="keeps the simulated pictures")
     parser.add_argument("--faces", type=int, default=40)
     arguments = parser.parse_args()
     model, rng = load_model(arguments.model), random.Random(0)

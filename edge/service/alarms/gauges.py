@@ -25,20 +25,23 @@ class Gauges:
         self._on_reading = on_reading
         self._gauges: dict[tuple[str | None, str | None], Gauge] = {}
         self._listeners: dict[str, list[Profile]] = {}
-        self._subscribed: set[str] = set()
         self._started_s = time.monotonic()
 
     def follow(self, profiles: Iterable[Profile]) -> None:
         """A gauge that stays in use keeps its reading."""
-        old, self._gauges, self._listeners = self._gauges, {}, defaultdict(list)
+        old, old_topics = self._gauges, set(self._listeners)
+        self._gauges, self._listeners = {}, defaultdict(list)
         for profile in profiles:
             if topic := profile.moisture_topic:
                 source = _source(profile)
                 self._gauges[source] = old.get(source) or Gauge(source[1])
                 self._listeners[topic].append(profile)
-        for topic in self._listeners.keys() - self._subscribed:
-            self._subscribed.add(topic)
-            self._link.subscribe(topic, self._receive)
+        # A new gauge on an old topic subscribes again, to be sent the stored reading.
+        fresh = {str(topic) for topic, _ in self._gauges.keys() - old.keys()}
+        for topic in (old_topics - self._listeners.keys()) | (old_topics & fresh):
+            self._link.unsubscribe(topic)
+        for topic in fresh:
+            self._link.subscribe(topic, self._receive, mark_old=True)
 
     def reading(self, profile: Profile) -> Moisture | None:
         gauge = self._gauges.get(_source(profile))
@@ -59,7 +62,7 @@ class Gauges:
     def _receive(self, message: Message) -> None:
         profiles = self._listeners.get(message.topic, [])
         for source in {_source(profile) for profile in profiles}:
-            self._gauges[source].receive(message, self._link.connections, time.monotonic())
+            self._gauges[source].receive(message, time.monotonic())
         for profile in profiles:
             if moisture := self.reading(profile):
                 self._on_reading(profile, moisture)

@@ -6,7 +6,6 @@ history, so the false alarm rate holds from the first judged face on.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import accumulate
 from statistics import fmean
@@ -20,8 +19,8 @@ from edge.service.alarms.finding import Finding, in_words
 _KEPT_FACES = 200
 _RUNS = 3, 4, 5, 7, 10, 15, 25
 _RETURN_FACES = 5
-# No face counts as further than this from its run's median, so one odd face cannot carry a run.
-_OUTLIER_SPREADS = 2
+# No face counts as further than this beyond its run's median, so one odd face cannot carry a run.
+_OUTLIER_SPREADS = 1.5
 # Pictures that are nearly alike have no scatter, and then any change would be evidence.
 _LEAST_SPREAD = 0.02
 
@@ -30,20 +29,24 @@ class Quantity(NamedTuple):
     name: str
     words: str
     unit: Unit
-    level_of: Callable[[float], float]
-    """To a scale on which the scatter does not grow with the value."""
-    value_of: Callable[[float], float]
     directions: tuple[int, ...]
     extra_sigmas: float
-    floor: float
-    """A change counts from at least this value: 1% of fines against 2% is no doubling."""
+    offset: float
+    """Added before the logarithm: from 1% of fines to 2% is no great change."""
+
+    def level_of(self, value: float) -> float:
+        """On this scale the scatter does not grow with the value."""
+        return math.log(value + self.offset)
+
+    def value_of(self, level: float) -> float:
+        return max(math.exp(level) - self.offset, 0)
 
 
 # In order of urgency. Fines are the hazard, so they get most of the allowance for false alarms.
 _QUANTITIES = (
-    Quantity("fines_share", "The fines share", "share", math.sqrt, lambda x: x * x, (1,), 0, 0.1),
-    Quantity("p80", "P80", "mm", math.log, math.exp, (1, -1), 0.8, 0),
-    Quantity("p50", "P50", "mm", math.log, math.exp, (1, -1), 0.8, 0),
+    Quantity("fines_share", "The fines share", "share", (1,), extra_sigmas=0, offset=0.05),
+    Quantity("p80", "P80", "mm", (1, -1), extra_sigmas=1, offset=0),
+    Quantity("p50", "P50", "mm", (1, -1), extra_sigmas=1, offset=0),
 )
 
 
@@ -93,12 +96,11 @@ class Track:
             mean = sums[count - 1] / count
             variance = (squares[count - 1] - count * mean * mean) / (count - 1)
             spread = math.sqrt(max(variance, _LEAST_SPREAD**2))
-            recent = _tamed_mean(self.usual[-run:], _OUTLIER_SPREADS * spread)
-            t = (recent - mean) / (spread * math.sqrt(1 / run + 1 / count))
+            change = _tamed_departure(self.usual[-run:], mean, _OUTLIER_SPREADS * spread)
+            t = change / (spread * math.sqrt(1 / run + 1 / count))
             # Wallace's approximation of the normal deviate that is as rare as this t.
             sigmas = math.sqrt((count - 1.5) * math.log1p(t * t / (count - 1)))
-            low, high = sorted(map(quantity.value_of, (recent, mean)))
-            matters = high - low >= settings.least_change * max(low, quantity.floor)
+            matters = abs(change) >= math.log1p(settings.least_change)
             if sigmas > best_sigmas and matters and math.copysign(1, t) in quantity.directions:
                 best_run, best_sigmas = run, sigmas
         return best_run
@@ -130,10 +132,12 @@ class Track:
         return fmean(left) <= max(shift, 0) / 4 and max(left) <= max(shift, 0)
 
 
-def _tamed_mean(levels: list[float], reach: float) -> float:
-    ordered = sorted(levels)
-    median = (ordered[len(levels) // 2] + ordered[(len(levels) - 1) // 2]) / 2
-    return sum(min(max(level, median - reach), median + reach) for level in levels) / len(levels)
+def _tamed_departure(levels: list[float], usual: float, reach: float) -> float:
+    """The mean's distance from `usual`, with no face counted further out than median + `reach`."""
+    side = math.copysign(1, sum(levels) / len(levels) - usual)
+    out = sorted(side * (level - usual) for level in levels)
+    cap = out[(len(out) - 1) // 2] + reach
+    return side * max(sum(min(distance, cap) for distance in out) / len(out), 0)
 
 
 @dataclass

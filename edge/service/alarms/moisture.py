@@ -49,24 +49,20 @@ class Gauge:
     _percent: float | None = None
     _clearing_percent: float | None = None
     _at_s: float = 0.0
-    _connection: int | None = None
     _fault: str | None = None
 
-    def receive(self, message: Message, connection: int, now_s: float) -> None:
-        """`connection` counts the connections to the broker."""
-        # MQTT 5 passes the flag on with live messages too, but the broker's copy comes first.
-        is_stored = message.retain and connection != self._connection
-        self._connection = connection
+    def receive(self, message: Message, now_s: float) -> None:
+        """`message.retain` marks the broker's stored copy, which comes with each subscription."""
         try:
             percent = read_percent(message.payload, self.key)
         except ValueError as error:
             self._fault, self._clearing_percent = f"the last message {error}", None
             return
         self._fault = None
-        if is_stored and percent == self._percent:
+        if message.retain and percent == self._percent:
             return
         # A stored reading may be of any age, and a single dry one may be a glitch.
-        self._clearing_percent = None if is_stored else max(percent, self._percent or 0)
+        self._clearing_percent = None if message.retain else max(percent, self._percent or 0)
         self._percent, self._at_s = percent, now_s
 
     def reading(self, now_s: float, settings: WetMuckSettings) -> Moisture | None:
