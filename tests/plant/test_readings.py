@@ -15,11 +15,12 @@ def no_alarms(monkeypatch):
     monkeypatch.setattr(alarms, "current", lambda node: {"a": {}})
 
 
-def read(last, age_s=0, hangs=False):
+def read(last, age_s=0, hangs=False, disk_problem=None):
     settings = SimpleNamespace(interval_s=60)
     at_s = time.monotonic() - age_s
     camera = SimpleNamespace(last=last, last_at_s=at_s, hangs=hangs, settings=settings)
     node = SimpleNamespace(cameras={"a": camera}, config=SimpleNamespace(budget_s=300))
+    node.recorder = SimpleNamespace(problem=disk_problem)
     return read_cameras(node)["a"]
 
 
@@ -34,10 +35,11 @@ def test_a_failing_or_hanging_source_is_lost_but_a_bad_file_is_not():
     assert not read(UNREACHABLE.model_copy(update={"file": "torn.jpg"})).lost
 
 
-def test_alarms_that_cannot_be_read_are_unknown(monkeypatch):
+def test_alarms_are_unknown_while_the_disk_fails(monkeypatch):
     def fail(node):
         raise StorageError("the disk failed")
 
+    assert read(MEASURED, disk_problem="full") == Reading(MEASURED, raised=None)
     monkeypatch.setattr(alarms, "current", fail)
     assert read(MEASURED) == Reading(MEASURED, raised=None)
 

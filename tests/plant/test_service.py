@@ -10,6 +10,7 @@ import sys
 import httpx
 import psutil
 import pytest
+import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from edge.config.schema import Config
@@ -49,12 +50,14 @@ def test_a_host_follows_the_node_through_a_rebirth_a_reconnect_and_restarts(
         listener = Listener(plant_broker.start(users=users))
         login = {"port": plant_broker.port, "user": "edge", "password": users["edge"]}
         service.config["sparkplug"] = {"mqtt": login}
+        service.config["alarms"] = {"oversize": {"limit_mm": 10}}
         service.start()
         assert listener.wait_for_tag("state", "waiting")["size/p80"] is None
         service.drop("1.jpg")
         sizes = subscriber.wait_for("summary")[0]["size_mm"]
         tags = listener.wait_for_tag("summary_seq", 1)
         assert {point: tags[f"size/{point}"] for point in sizes} == sizes
+        listener.wait_for_tag("alarm/oversize", True)
 
         listener.subscriber.publish("spBv1.0/north/NCMD/edge-01", command())
         listener.wait(lambda host: host.births == [0, 0])
@@ -78,6 +81,14 @@ def test_a_host_follows_the_node_through_a_rebirth_a_reconnect_and_restarts(
         assert listener.subscriber.messages[-1].qos == 1
         service.start()
         listener.wait(lambda host: host.births == [1, 2])
+        listener.wait_for_tag("alarm/oversize", True)
+
+        service.add_folder_camera("dp-2")
+        del service.config["cameras"]["dp-1"]
+        service.config_file.write_text(yaml.safe_dump(service.config))
+        service.process.send_signal(signal.SIGHUP)
+        listener.wait(lambda host: set(host.tags) == {None, "dp-2"})
+        assert "DDEATH dp-1" in listener.heard
         assert service.stop() == 0
         listener.wait(lambda host: host.deaths[-1] == 2)
         assert users["edge"] not in service.log
@@ -94,7 +105,7 @@ def test_the_node_comes_and_goes_with_its_primary_host(broker, tmp_path, protoco
     )
     listener = Listener(broker, "Mine")
 
-    def play_the_host():
+    def play_the_host(node):
         def say(online, timestamp):
             listener.subscriber.publish("spBv1.0/STATE/scada", state(online, timestamp), True)
 
@@ -102,15 +113,18 @@ def test_the_node_comes_and_goes_with_its_primary_host(broker, tmp_path, protoco
         listener.wait(lambda host: host.births == [255])
         say(False, 100)
         listener.wait(lambda host: 255 in host.deaths)
+        waiting = ["Sparkplug: waiting for the primary host scada"]
+        wait_until(lambda: plant.problems(node) == waiting, "the problem")
         wait_until(lambda: (broker.folder / "log").read_text().count(":sparkplug (") == 2, "it")
         say(True, 200)
         listener.wait(lambda host: host.births == [255, 0])
+        wait_until(lambda: not plant.problems(node), "the problem's end")
 
     async def run():
         with open_node(config) as node:
             node.outbox.database.put("sparkplug_next_bd_seq", 255)
             plant.start(node)
-            await asyncio.to_thread(play_the_host)
+            await asyncio.to_thread(play_the_host, node)
             tasks = asyncio.all_tasks() - {asyncio.current_task()}
             assert [task.cancel() for task in tasks] == [True]
             await asyncio.wait(tasks)
@@ -160,10 +174,12 @@ def test_promtool_accepts_the_metrics_and_sizes_follow_the_last_frame(service, s
 
 def test_nothing_is_imported_while_both_are_off():
     script = """
-import sys, types
+import sys
 import edge.service.node
 from edge.config.schema import Config
-edge.service.plant.start(types.SimpleNamespace(config=Config(site="north", node="edge-01")))
+class Node:
+    config = Config(site="north", node="edge-01")
+edge.service.plant.start(Node())
 print([name for name in sys.modules if name.startswith(("google.protobuf.", "prometheus_client"))])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -34,28 +34,30 @@ class _Server(WSGIServer):
         super().__init__((host, port), _Handler)
 
 
-async def serve(registry: CollectorRegistry, host: str, port: int) -> None:
-    """Until cancelled."""
+async def serve(
+    registry: CollectorRegistry, host: str, port: int, problems: dict[str, str]
+) -> None:
+    """Until cancelled. Measuring goes on while the port is taken or the network is not up yet."""
     stop = threading.Event()
-    threading.Thread(target=_serve, args=(registry, host, port, stop), daemon=True).start()
+
+    def keep_serving() -> None:
+        while not stop.is_set():
+            try:
+                with _Server(host, port) as server:
+                    problems["metrics"] = ""
+                    log.info("metrics are served on %s, port %d", host, port)
+                    server.set_app(make_wsgi_app(registry))
+                    while not stop.is_set():
+                        server.handle_request()
+            except OSError as error:
+                problem = f"cannot serve metrics on {host}, port {port}: {error.strerror}"
+                if problem != problems.get("metrics"):
+                    log.error("%s", problem)
+                problems["metrics"] = problem
+                stop.wait(_RETRY_S)
+
+    threading.Thread(target=keep_serving, daemon=True).start()
     try:
         await asyncio.Event().wait()
     finally:
         stop.set()
-
-
-def _serve(registry: CollectorRegistry, host: str, port: int, stop: threading.Event) -> None:
-    problem = None
-    while not stop.is_set():
-        try:
-            with _Server(host, port) as server:
-                log.info("metrics are served on %s, port %d", host, port)
-                server.set_app(make_wsgi_app(registry))
-                while not stop.is_set():
-                    server.handle_request()
-        except OSError as error:
-            # Measuring goes on while the port is taken or the network is not up yet.
-            if error.strerror != problem:
-                log.error("cannot serve metrics on %s, port %d: %s", host, port, error.strerror)
-            problem = error.strerror
-            stop.wait(_RETRY_S)

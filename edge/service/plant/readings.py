@@ -24,7 +24,7 @@ class Reading:
     lost: bool = False
     """The source cannot be reached."""
     raised: frozenset[str] | None = frozenset()
-    """The names of its raised alarms, or None if they cannot be read."""
+    """The names of its raised alarms, or None if they are not known."""
 
     @property
     def state(self) -> str:
@@ -43,8 +43,10 @@ class Reading:
 
 def read_cameras(node: "Node") -> dict[str, Reading]:
     known: dict[str, dict[str, Alarm]] = {}
-    with contextlib.suppress(StorageError):
-        known = alarms.current(node)
+    # Summaries that the disk does not take have not been judged.
+    if not node.recorder.problem:
+        with contextlib.suppress(StorageError):
+            known = alarms.current(node)
     return {
         name: _read(camera, known.get(name), node.config.budget_s)
         for name, camera in node.cameras.items()

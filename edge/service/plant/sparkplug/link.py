@@ -50,8 +50,8 @@ class _SparkplugConnection(Connection):
 
 
 class SparkplugLink:
-    def __init__(self, node: "Node", settings: SparkplugSettings) -> None:
-        self.problem: str | None = None
+    def __init__(self, node: "Node", settings: SparkplugSettings, problems: dict[str, str]) -> None:
+        self._problems = problems
         self._node = node
         self._settings = settings
         self._mqtt = settings.mqtt or node.config.mqtt
@@ -119,9 +119,10 @@ class SparkplugLink:
                 async with asyncio.timeout(_LOOK_EVERY_S):
                     await self._wake.wait()
             host = self._settings.primary_host_id
-            self._note(None if session.host_online else f"waiting for the primary host {host}")
+            self._note("" if session.host_online else f"waiting for the primary host {host}")
 
-    def _note(self, problem: str | None) -> None:
-        if problem and problem != self.problem:
-            log.warning("Sparkplug: %s", problem)
-        self.problem = problem
+    def _note(self, cause: str) -> None:
+        problem = cause and f"Sparkplug: {cause}"
+        if problem and problem != self._problems.get("sparkplug"):
+            log.warning("%s", problem)
+        self._problems["sparkplug"] = problem

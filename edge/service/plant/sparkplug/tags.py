@@ -4,31 +4,31 @@ from collections.abc import Mapping
 
 from edge.messages.alarm import AlarmName
 from edge.messages.health import Health
-from edge.messages.summary import Intervals, Sizes
+from edge.messages.summary import Intervals, Sizes, State, Summary
 from edge.service.plant.readings import Reading
 from edge.service.plant.sparkplug.wire import DataType, Tag, Tags
 
+_BLANK = Summary(state=State.NO_IMAGE)
+
 
 def device_tags(reading: Reading) -> Tags:
-    summary = reading.summary
-    sizes = summary and summary.size_mm
-    intervals = summary and summary.interval_mm
-    fines_share = summary and summary.fines_share
-    captured_at = summary and summary.captured_at
+    summary = reading.summary or _BLANK
+    sizes, intervals, fines_share = summary.size_mm, summary.interval_mm, summary.fines_share
+    captured_ms = round(summary.captured_at.timestamp() * 1000) if summary.captured_at else None
     tags = {
         "state": Tag(DataType.STRING, reading.state),
-        "reason": Tag(DataType.STRING, summary and summary.reason),
-        "summary_seq": Tag(DataType.INT64, summary and summary.seq),
-        "captured_at": Tag(DataType.DATETIME, captured_at and int(captured_at.timestamp() * 1000)),
-        "fragments": Tag(DataType.INT64, summary and summary.fragments),
+        "reason": Tag(DataType.STRING, summary.reason),
+        "summary_seq": Tag(DataType.INT64, summary.seq),
+        "captured_at": Tag(DataType.DATETIME, captured_ms),
+        "fragments": Tag(DataType.INT64, summary.fragments),
         "fines": Tag(DataType.DOUBLE, fines_share and round(100 * fines_share, 2), "%"),
-        "resolution": Tag(DataType.DOUBLE, summary and summary.resolution_mm, "mm"),
-        "calibrated": Tag(DataType.BOOLEAN, summary and summary.calibrated),
-        "face": Tag(DataType.INT64, summary and summary.face),
-        "repeat": Tag(DataType.BOOLEAN, summary and bool(summary.repeat)),
+        "resolution": Tag(DataType.DOUBLE, summary.resolution_mm, "mm"),
+        "calibrated": Tag(DataType.BOOLEAN, summary.calibrated),
+        "face": Tag(DataType.INT64, summary.face),
+        "repeat": Tag(DataType.BOOLEAN, bool(summary.repeat) if reading.summary else None),
     }
     for point in Sizes.model_fields:
-        tags[f"size/{point}"] = Tag(DataType.DOUBLE, sizes and getattr(sizes, point), "mm")
+        tags[f"size/{point}"] = Tag(DataType.DOUBLE, getattr(sizes, point, None), "mm")
         tags[f"extrapolated/{point}"] = Tag(DataType.BOOLEAN, reading.is_extrapolated(point))
     for point in Intervals.model_fields:
         low, high = getattr(intervals, point) if intervals else (None, None)
@@ -41,13 +41,13 @@ def device_tags(reading: Reading) -> Tags:
 
 def node_tags(health: Health | None, readings: Mapping[str, Reading]) -> Tags:
     tags = {
-        "healthy": Tag(DataType.BOOLEAN, health and not health.problems),
-        "problems": Tag(DataType.STRING, health and "; ".join(health.problems)[:1000]),
-        "outbox_depth": Tag(DataType.INT64, health and health.outbox.depth),
-        "disk_free": Tag(DataType.INT64, health and health.disk.free_mb, "MB"),
-        "version": Tag(DataType.STRING, health and health.version),
-        "model": Tag(DataType.STRING, health and health.model),
-        "config_version": Tag(DataType.INT64, health and health.config_version),
+        "healthy": Tag(DataType.BOOLEAN, not health.problems if health else None),
+        "problems": Tag(DataType.STRING, "; ".join(health.problems)[:1000] if health else None),
+        "outbox_depth": Tag(DataType.INT64, health.outbox.depth if health else None),
+        "disk_free": Tag(DataType.INT64, health.disk.free_mb if health else None, "MB"),
+        "version": Tag(DataType.STRING, health.version if health else None),
+        "model": Tag(DataType.STRING, health.model if health else None),
+        "config_version": Tag(DataType.INT64, health.config_version if health else None),
     }
     # A dead device cannot report, and that is just when this alarm matters.
     for camera, reading in readings.items():
