@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from edge.cameras.settings import SourceSettings
+from edge.cameras.settings import OUTSIDE_FOLDERS, SourceSettings
 from edge.cameras.source import Frame, IsDone, SourceError
 from edge.errors import ImageError
 from edge.images import IMAGE_SUFFIXES, is_finished, read_file
@@ -51,11 +51,31 @@ def is_picture_name(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES) and not name.startswith(".")
 
 
+def newest_picture(settings: SourceSettings) -> bytes | None:
+    """Whether or not it has been measured. Raises ImageError."""
+    try:
+        folder = Path(settings.source)
+        files = [p for p in folder.iterdir() if is_picture_name(p.name) and p.is_file()]
+        newest = sorted((path.stat().st_mtime, path) for path in files)[-2:]
+    except OSError as error:
+        raise ImageError(f"cannot read the folder {settings.label}: {error.strerror}") from None
+    # The very newest may still be being written.
+    settled = [path for written_s, path in newest if time.time() - written_s > settings.timeout_s]
+    return _read(settled[-1] if settled else newest[0][1], settings) if newest else None
+
+
+def _read(path: Path, settings: SourceSettings) -> bytes:
+    if not settings.may_read(path):
+        raise ImageError(OUTSIDE_FOLDERS)
+    return read_file(path)
+
+
 class FolderSource:
     paced = False
 
     def __init__(self, settings: SourceSettings, is_done: IsDone) -> None:
         self._folder = Path(settings.source)
+        self._settings = settings
         self._timeout_s = settings.timeout_s
         self._is_done = is_done
         self._inodes: dict[str, int] = {}
@@ -66,6 +86,8 @@ class FolderSource:
         self._next_listing_s = self._next_sweep_s = 0.0
 
     def grab(self) -> Frame | None:
+        if not self._settings.may_read(self._folder):
+            raise SourceError(f"{self._folder}: {OUTSIDE_FOLDERS}")
         try:
             self._look()
         except OSError as error:
@@ -137,7 +159,7 @@ class FolderSource:
         identity = _identity(name, waiting.version)
         data, failure = b"", None
         try:
-            data = read_file(self._folder / name)
+            data = _read(self._folder / name, self._settings)
         except ImageError as error:
             failure = str(error)
         if self._version(name) != waiting.version:
@@ -147,9 +169,8 @@ class FolderSource:
             return None
 
         self._recent.append(name)
-        settle_s = {True: _SETTLE_S, None: _SETTLE_WITHOUT_END_MARK_S, False: self._timeout_s}[
-            is_finished(data)
-        ]
+        waits_s = {True: _SETTLE_S, None: _SETTLE_WITHOUT_END_MARK_S, False: self._timeout_s}
+        settle_s = waits_s[is_finished(data)]
         if waiting.settle_s < settle_s:
             waiting.settle_s = settle_s
         elif failure is None:

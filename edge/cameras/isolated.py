@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from edge.cameras.capture import Request
-from edge.cameras.settings import SourceSettings
+from edge.cameras.settings import OUTSIDE_FOLDERS, SourceSettings
 from edge.cameras.source import Frame, SourceError
 from edge.errors import ConfigError
 
@@ -57,6 +57,8 @@ class IsolatedSource:
 
     def _request(self) -> Request:
         settings = self._settings
+        if not settings.may_read(settings.source):
+            raise ConfigError(OUTSIDE_FOLDERS)
         return Request(
             kind=settings.kind,
             source=settings.source,

@@ -1,21 +1,30 @@
 """The config keys that say where a camera's frames come from."""
 
+import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from edge.cameras.sim_address import SimAddress
 from edge.secrets import PASSWORD_KEYS, Login
 
 Kind = Literal["folder", "video", "usb", "rtsp", "http", "sim"]
 
+OUTSIDE_FOLDERS = "a link leads out of the folders in updates.folders"
 _SCHEMES: dict[str, Kind] = {"rtsp": "rtsp", "http": "http", "https": "http", "sim": "sim"}
 _VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".ts", ".webm"}
 _UNKNOWN_SCHEME = "an address starts with rtsp://, http://, https:// or sim://"
 _LOGIN_IN_URL = re.compile(r"\s*(\w+://)(.*)@(.*)", re.DOTALL)
+
+
+def is_within(path: Path | str, folders: Sequence[Path]) -> bool:
+    """After following links and `..`."""
+    real = Path(os.path.realpath(path))
+    return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders)
 
 
 class SourceSettings(Login):
@@ -38,6 +47,21 @@ class SourceSettings(Login):
     verify_tls: bool = Field(
         True, description="For `https://`: `false` accepts any certificate, an impostor's too."
     )
+
+    _within: tuple[Path, ...] | None = PrivateAttr(None)
+
+    def confined_to(self, folders: Sequence[Path]) -> Self:
+        """For a source that a pushed config names: no link may lead it out of these folders."""
+        confined = self.model_copy()
+        confined._within = tuple(folders)
+        return confined
+
+    @property
+    def within(self) -> tuple[Path, ...] | None:
+        return self._within
+
+    def may_read(self, path: Path | str) -> bool:
+        return self._within is None or is_within(path, self._within)
 
     @property
     def kind(self) -> Kind:

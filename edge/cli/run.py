@@ -10,12 +10,15 @@ app = typer.Typer()
 
 @app.command("run")
 def run(config: Annotated[Path, typer.Option(help="The node's config file.")]) -> None:
-    """Measure the cameras and publish on MQTT, until stopped."""
+    """Measure the cameras and publish on MQTT, until stopped. SIGHUP reloads the config."""
     import asyncio
+    import signal
 
-    from edge.config.loading import load_config
+    # A reload during start-up must not end the process.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
     from edge.service.node import serve
     from edge.service.systemd import start_logging
 
     start_logging()
-    asyncio.run(serve(load_config(config)))
+    asyncio.run(serve(config))

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from edge.cli._pushing import ConfigFile
+
 if TYPE_CHECKING:
     from edge.messages.command import Reply
 
 app = typer.Typer(help="Send a running node a command over MQTT.", no_args_is_help=True)
 
-ConfigFile = Annotated[Path, typer.Option(help="A config that names the broker, site and node.")]
 NodeId = Annotated[str | None, typer.Option(help="Another node of the same site.")]
 CameraId = Annotated[str, typer.Argument(help="The camera's id.")]
 Timeout = Annotated[float, typer.Option(min=0, help="Seconds to wait for the reply.")]

@@ -13,7 +13,7 @@ import yaml
 from edge.errors import ConfigError
 
 MAX_BYTES = 1_000_000
-_MAX_DEPTH = 16
+MAX_DEPTH = 16
 _MAX_VALUES = 100_000
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
@@ -76,8 +76,8 @@ class Document:
                 raise self._error(event.start_mark, "put text that starts with ! in quotes")
 
     def _check_limits(self, mark: Any, depth: int, values: int) -> None:
-        if depth > _MAX_DEPTH:
-            raise self._error(mark, f"nested deeper than {_MAX_DEPTH} levels")
+        if depth > MAX_DEPTH:
+            raise self._error(mark, f"nested deeper than {MAX_DEPTH} levels")
         if values > _MAX_VALUES:
             raise self._error(mark, f"more than {_MAX_VALUES:,} values, counting what aliases add")
 

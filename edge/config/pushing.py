@@ -55,7 +55,7 @@ async def push(
     key = signing.load_key(key_file) if key_file else None
     async with _watching(config, document["site"], document["node"]) as watch:
         lowest = current.next_version if current else document["version"] + 1
-        version = max(document["version"], lowest, watch.waiting_version(key) + 1)
+        version = max(document["version"], lowest, watch.waiting_version(key, _base(current)) + 1)
         payload = seal(document | {"version": version}, current, key)
         chunks = range(PushedModel.of(model).chunks if model else 0)
         for index in chunks:
@@ -77,7 +77,7 @@ async def push(
 
 def seal(document: Settings, current: Reported | None, key: Ed25519PrivateKey | None) -> bytes:
     """The message for `config/desired`. Without a key it is unsigned."""
-    base = base_of(current.document, current.previous, current.next_version) if current else None
+    base = _base(current)
     change = Change(id=secrets.token_hex(8), base=base, document=document).model_dump_json()
     desired = Desired(
         change=change,
@@ -88,6 +88,10 @@ def seal(document: Settings, current: Reported | None, key: Ed25519PrivateKey | 
     if len(payload) > MAX_DESIRED_BYTES:
         raise ConfigError(f"a pushed config is at most {MAX_DESIRED_BYTES:,} bytes")
     return payload
+
+
+def _base(current: Reported | None) -> str | None:
+    return base_of(current.document, current.previous, current.next_version) if current else None
 
 
 class _Watch:
@@ -113,16 +117,14 @@ class _Watch:
                 self.reports = [*self.reports[-50:], Reported.model_validate_json(message.payload)]
         self._news.set()
 
-    def waiting_version(self, key: Ed25519PrivateKey | None) -> int:
-        """Of our own change that has no answer yet. A version of its own would let it be replayed."""
-        if key is None or any(r.digest == digest_of(self._desired) for r in self.reports):
-            return 0
+    def waiting_version(self, key: Ed25519PrivateKey | None, base: str | None) -> int:
+        """Of our own change that the node could still take. The next one must outrank it."""
         with contextlib.suppress(ValidationError):
             desired = Desired.model_validate_json(self._desired)
-            if signing.is_signed_by(
-                signing.public_key(key), desired.change, desired.signature or ""
-            ):
-                return int(Change.model_validate_json(desired.change).document["version"])
+            signature = desired.signature or ""
+            if key and signing.is_signed_by(signing.public_key(key), desired.change, signature):
+                change = Change.model_validate_json(desired.change)
+                return int(change.document["version"]) if change.base in (None, base) else 0
         return 0
 
     async def retain(self, topic: str, payload: bytes) -> None:

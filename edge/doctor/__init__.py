@@ -6,7 +6,7 @@ It is safe beside a running service: it has a client id of its own and leaves th
 from collections.abc import Iterator
 from pathlib import Path
 
-from edge.config.loading import load_config
+from edge.config.record import load_in_force
 from edge.doctor.broker import check_broker
 from edge.doctor.cameras import check_cameras
 from edge.doctor.finding import Finding
@@ -17,11 +17,16 @@ from edge.model_file import load_model
 
 def examine(path: Path) -> Iterator[Finding]:
     try:
-        config = load_config(path)
+        config, _, pushed, problems = load_in_force(path)
     except ConfigError as error:
-        yield Finding("FAIL", "config", str(error), "Correct the file; the other checks need it.")
+        yield Finding("FAIL", "config", str(error), "Mend this first; the other checks need it.")
         return
-    yield Finding("ok", "config", f"node {config.site}/{config.node}, version {config.version}")
+    origin = ", pushed in place of the file's" if pushed else ""
+    yield Finding(
+        "ok", "config", f"node {config.site}/{config.node}, version {config.version}{origin}"
+    )
+    for problem in problems:
+        yield Finding("FAIL", "config", problem, "Correct the file, or push a config that fits it.")
     yield from check_secret_files(config, path)
     yield check_disk(config)
     yield check_clock(config.state_dir)

@@ -1,20 +1,17 @@
 """Checks of the cameras: one frame from each, measured as the service would."""
 
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 from edge.analysis import analyze
 from edge.arrays import Image
 from edge.cameras import open_source
-from edge.cameras.folder import is_picture_name
+from edge.cameras.folder import newest_picture
 from edge.cameras.source import SourceError
 from edge.config.schema import CameraSettings, Config
 from edge.doctor.finding import Finding
-from edge.errors import DrawpointError, ImageError
-from edge.images import read_file
+from edge.errors import DrawpointError
 from edge.messages.summary import State
 from edge.vision.model import Model
 
@@ -64,16 +61,7 @@ def _fetch(camera: CameraSettings) -> bytes | Image | None:
         with closing(open_source(camera)) as source:
             frame = source.grab()
         return frame.picture if frame else None
-    try:
-        files = [
-            p for p in Path(camera.source).iterdir() if is_picture_name(p.name) and p.is_file()
-        ]
-        newest = sorted((path.stat().st_mtime, path) for path in files)[-2:]
-    except OSError as error:
-        raise ImageError(f"cannot read the folder {camera.label}: {error.strerror}") from None
-    # The very newest may still be being written.
-    settled = [path for written_s, path in newest if time.time() - written_s > camera.timeout_s]
-    return read_file(settled[-1] if settled else newest[0][1]) if newest else None
+    return newest_picture(camera)
 
 
 def _measure(subject: str, picture: bytes | Image, camera: CameraSettings, model: Model) -> Finding:

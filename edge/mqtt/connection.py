@@ -23,7 +23,8 @@ from edge.config.broker import MqttSettings
 from edge.errors import ConfigError, DrawpointError
 from edge.mqtt.threads import CallThread
 
-MAX_INCOMING_BYTES = 2_000_000
+# Far above any valid message, so that an oversized one arrives and can be told why it is refused.
+MAX_INCOMING_BYTES = 16_000_000
 _ANSWER_TIMEOUT_S = 15
 _TLS_HINT = "the broker may want a client certificate, or have no TLS (then set `tls: false`)"
 _MAX_IN_FLIGHT = 20
@@ -84,12 +85,19 @@ class Connection:
         sent = self._client.publish(message.topic, message.payload, qos=1, retain=message.retain)
         return self._await_answer(sent.mid)
 
-    def subscribe(self, topic: str) -> asyncio.Future[str | None]:
-        """At QoS 1, with a result like that of `publish`."""
+    def subscribe(self, topic: str, *, mark_old: bool = False) -> asyncio.Future[str | None]:
+        """At QoS 1, with a result like that of `publish`.
+
+        With `mark_old`, `Message.retain` means that a message was there before the subscription.
+        """
         if self._client.protocol == paho.MQTTv5:
-            options = SubscribeOptions(qos=1, retainAsPublished=True)
+            options = SubscribeOptions(qos=1, retainAsPublished=not mark_old)
             return self._await_answer(self._client.subscribe(topic, options=options)[1])
         return self._await_answer(self._client.subscribe(topic, qos=1)[1])
+
+    def unsubscribe(self, topic: str) -> None:
+        if not self._lost.done():
+            self._client.unsubscribe(topic)
 
     async def confirm(self, answer: asyncio.Future[str | None], what: str) -> None:
         """Wait for an answer. Raises BrokerError for a refusal, silence or a lost connection."""

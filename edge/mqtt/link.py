@@ -31,12 +31,23 @@ class Link:
         self._status = topics.prefix(config.site, config.node) + topics.STATUS
         self._connection: Connection | None = None
         self._handlers: list[tuple[str, Callable[[Message], None]]] = []
+        self._marking_old: set[str] = set()
 
-    def subscribe(self, topic: str, handler: Callable[[Message], None]) -> None:
+    def subscribe(
+        self, topic: str, handler: Callable[[Message], None], *, mark_old: bool = False
+    ) -> None:
         """`topic` is a whole topic or filter. It is subscribed again on every connection."""
         self._handlers.append((topic, handler))
+        if mark_old:
+            self._marking_old.add(topic)
         if self._connection:
             self._subscribe(self._connection, topic)
+
+    def unsubscribe(self, topic: str) -> None:
+        self._handlers = [pair for pair in self._handlers if pair[0] != topic]
+        self.refused_subscriptions.pop(topic, None)
+        if self._connection:
+            self._connection.unsubscribe(topic)
 
     async def run(self) -> None:
         config = self._config
@@ -93,7 +104,7 @@ class Link:
             if not answer.cancelled() and (reason := answer.result()):
                 self.refused_subscriptions[topic] = reason
 
-        connection.subscribe(topic).add_done_callback(note)
+        connection.subscribe(topic, mark_old=topic in self._marking_old).add_done_callback(note)
 
     def _dispatch(self, message: Message) -> None:
         for topic, handler in list(self._handlers):

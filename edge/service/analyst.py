@@ -27,9 +27,10 @@ class Mishap(Enum):
     OVERRAN = auto()
 
 
-class _Worker:
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
+class Worker:
+    def __init__(self, process: asyncio.subprocess.Process, model: Path | None) -> None:
         self.process = process
+        self.model = model
         self.model_name = ""
 
     @classmethod
@@ -44,7 +45,7 @@ class _Worker:
             )
         except OSError as error:
             raise ModelError(f"the analysis process cannot start: {error.strerror}") from None
-        worker = cls(process)
+        worker = cls(process, model)
         try:
             greeting = await worker.exchange(None, _START_LIMIT_S)
         except asyncio.CancelledError:
@@ -74,9 +75,12 @@ class _Worker:
             await asyncio.gather(self.kill(), answers.read())
             return Mishap.OVERRAN if isinstance(error, TimeoutError) else Mishap.CRASHED
 
-    async def kill(self) -> None:
+    def stop(self) -> None:
         with contextlib.suppress(ProcessLookupError):
             self.process.kill()
+
+    async def kill(self) -> None:
+        self.stop()
         await self.process.wait()
 
 
@@ -89,7 +93,7 @@ class Analyst:
         self.restarts = 0
         self.waiting = 0
         self._model = model
-        self._worker: _Worker | None = None
+        self._worker: Worker | None = None
         self._started = asyncio.Event()
         self._turn = asyncio.Lock()
         self._job: asyncio.Task[Any] | None = None
@@ -117,7 +121,7 @@ class Analyst:
                         log.warning("replacing the analysis process (%s)", _fate(worker))
                     continue
                 try:
-                    self._adopt(await _Worker.start(self._model), self._model)
+                    await self._start()
                     retry_s = 1
                 except ModelError as error:
                     if self.problem != str(error):
@@ -129,14 +133,24 @@ class Analyst:
             if self._worker:
                 await self._worker.kill()
 
-    async def use_model(self, model: Path | None) -> None:
-        """Swap between two frames. Raises ModelError, and then the old model stays."""
-        worker = await _Worker.start(model)
-        await self._job_ended()
-        old, self._worker = self._worker, None
-        self._adopt(worker, model)
-        if old:
-            await old.kill()
+    @contextlib.asynccontextmanager
+    async def candidate(self, model: Path | None) -> AsyncIterator[Worker]:
+        """A second process, which ends with the block unless it is adopted. Raises ModelError."""
+        worker = await Worker.start(model)
+        try:
+            yield worker
+        finally:
+            if self._worker is not worker:
+                await worker.kill()
+
+    def adopt(self, worker: Worker) -> None:
+        """Right after `job_ended`, so that no frame carries the name of the wrong model."""
+        if self._worker:
+            self._worker.stop()
+        self._worker, self._model = worker, worker.model
+        self.model_name, self.problem = worker.model_name, None
+        self._started.set()
+        log.info("ready to measure with model %s", worker.model_name)
 
     @contextlib.asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -157,7 +171,7 @@ class Analyst:
 
     async def free(self) -> None:
         """Within a turn: wait for the job of a removed camera, and for a restart."""
-        await self._job_ended()
+        await self.job_ended()
         await self.ready()
 
     async def do(self, job: Measure | Preview, limit_s: float) -> Any:
@@ -169,21 +183,25 @@ class Analyst:
         self._job = asyncio.create_task(self._worker.exchange(job, limit_s))
         return await asyncio.shield(self._job)
 
-    async def _job_ended(self) -> None:
+    async def job_ended(self) -> None:
         while self._job and not self._job.done():
             await asyncio.wait([self._job])
 
-    def _adopt(self, worker: _Worker, model: Path | None) -> None:
-        if self.is_ready:
-            # `use_model` got there while this one was starting.
-            worker.process.kill()
+    async def _start(self) -> None:
+        """Unless a candidate is adopted meanwhile."""
+        model = self._model
+        try:
+            worker = await Worker.start(model)
+        except ModelError:
+            if not self.is_ready:
+                raise
             return
-        self._worker, self._model = worker, model
-        self.model_name, self.problem = worker.model_name, None
-        self._started.set()
-        log.info("ready to measure with model %s", worker.model_name)
+        if self.is_ready or model != self._model:
+            await worker.kill()
+        else:
+            self.adopt(worker)
 
 
-def _fate(worker: _Worker) -> str:
+def _fate(worker: Worker) -> str:
     status = worker.process.returncode or 0
     return f"signal {-status}" if status < 0 else f"exit status {status}"

@@ -55,6 +55,8 @@ class HealthReporter:
         node = self._node
         if node.analyst.problem:
             yield f"nothing can be measured: {node.analyst.problem}"
+        if node.updater:
+            yield from node.updater.problems
         if node.recorder.problem:
             yield f"summaries wait in memory: {node.recorder.problem}"
         if node.frames.free_bytes() < MIN_FREE_BYTES:

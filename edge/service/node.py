@@ -9,6 +9,8 @@ from collections.abc import Coroutine, Iterator
 from pathlib import Path
 from typing import Any
 
+from edge.config.loading import read_config_file
+from edge.config.record import in_force, load_record
 from edge.config.schema import CameraSettings, Config
 from edge.errors import ConfigError
 from edge.mqtt import topics
@@ -24,6 +26,8 @@ from edge.service.health import HealthReporter
 from edge.service.observers import OBSERVERS
 from edge.service.recorder import Recorder
 from edge.service.systemd import notify, watchdog_period_s
+from edge.service.updates.ledger import Ledger
+from edge.service.updates.updater import Updater
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +47,7 @@ class Node:
         self.gate = Gate()
         self.cameras: dict[str, Camera] = {}
         self.health = HealthReporter(self)
+        self.updater: Updater | None = None
         self._camera_tasks: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopping = asyncio.Event()
@@ -79,6 +84,8 @@ class Node:
         for name, settings in self.config.cameras.items():
             self.set_camera(name, settings)
         self._clear_departed_cameras()
+        if self.updater:
+            self.updater.start()
         link = self.spawn(self.link.run())
         self.spawn(self.analyst.run())
         self.spawn(self._tick())
@@ -132,21 +139,40 @@ class Node:
 
 
 @contextlib.contextmanager
-def open_node(config: Config) -> Iterator[Node]:
-    """Take the state folder, within a running loop. Raises ConfigError or StorageError."""
-    with _locked(config.state_dir):
-        # Frames come first, since they give up their space on a full disk.
-        frames = FrameStore(config.state_dir, config.storage.frames_mb)
-        with contextlib.closing(Outbox(config.state_dir, config.storage.max_summaries)) as outbox:
-            yield Node(config, frames, outbox)
+def open_node(source: Path | Config) -> Iterator[Node]:
+    """Take the state folder, within a running loop. Raises ConfigError or StorageError.
+
+    Only a node that has a config file takes changes.
+    """
+    if isinstance(source, Config):
+        with _locked(source.state_dir), _open_storage(source) as node:
+            yield node
+        return
+    local = read_config_file(source)
+    with _locked(local.config.state_dir):
+        record = load_record(local.config.state_dir)
+        current = in_force(local, record)
+        with _open_storage(current.config) as node:
+            node.updater = Updater(node, source, local, Ledger(current, record, node.publisher))
+            yield node
 
 
-async def serve(config: Config, seconds: float | None = None) -> None:
-    """Run until SIGTERM or Ctrl-C, or for a set time."""
+@contextlib.contextmanager
+def _open_storage(config: Config) -> Iterator[Node]:
+    # Frames come first, since they give up their space on a full disk.
+    frames = FrameStore(config.state_dir, config.storage.frames_mb)
+    with contextlib.closing(Outbox(config.state_dir, config.storage.max_summaries)) as outbox:
+        yield Node(config, frames, outbox)
+
+
+async def serve(source: Path | Config, seconds: float | None = None) -> None:
+    """Run until SIGTERM or Ctrl-C, or for a set time. SIGHUP reads the file again."""
     loop = asyncio.get_running_loop()
-    with open_node(config) as node:
+    with open_node(source) as node:
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, node.stop)
+        if node.updater:
+            loop.add_signal_handler(signal.SIGHUP, node.updater.reload)
         if seconds is not None:
             loop.call_later(seconds, node.stop)
         await node.run()

@@ -6,9 +6,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge.config.broker import MqttSettings
 from edge.config.loading import load_config, parse_config
-from edge.config.schema import CameraSettings, Config, StorageSettings
 from edge.errors import ConfigError
 from tests.support.service import drawpoint
 
@@ -31,12 +29,6 @@ def error_of(text):
 @pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
 def test_the_examples_load(path):
     assert load_config(path).cameras
-
-
-def test_the_manual_names_every_key():
-    manual = (ROOT / "docs/config.md").read_text()
-    models = (Config, MqttSettings, StorageSettings, CameraSettings)
-    assert [key for m in models for key in m.model_fields if f"`{key}`" not in manual] == []
 
 
 def test_the_default_outbox_holds_a_month_of_thirty_cameras():

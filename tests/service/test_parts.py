@@ -61,8 +61,11 @@ def test_cameras_and_the_model_can_be_changed_while_running(tmp_path, idle_broke
         before = await measure("1.jpg")
         node.set_camera("a", CameraSettings(source=str(tmp_path), scale={"mm_per_px": 10}))
         with pytest.raises(ModelError):
-            await node.analyst.use_model(tmp_path / "1.jpg")
-        await node.analyst.use_model(None)
+            async with node.analyst.candidate(tmp_path / "1.jpg"):
+                pass
+        async with node.analyst.candidate(None) as candidate:
+            await node.analyst.job_ended()
+            node.analyst.adopt(candidate)
         after = await measure("2.jpg")
         assert (after.seq, after.file) == (2, "2.jpg")
         assert after.size_mm.top == pytest.approx(2 * before.size_mm.top, rel=0.02)
