@@ -63,7 +63,8 @@ def test_a_summary_arrives_with_its_flags_and_only_once(talk):
 def test_sizes_turn_null_when_there_is_no_measurement(talk, reading):
     talk.hear(a=Reading(MEASURED))
     assert talk.hear(a=reading) == ["DDATA a"]
-    assert set(talk.values("size/", "interval/", "extrapolated/", "fines", "fragments")) == {None}
+    results = talk.values("size/", "interval/", "extrapolated/", "fines", "fragments", "repeat")
+    assert set(results) == {None}
 
 
 def test_a_share_of_zero_is_not_null(talk):

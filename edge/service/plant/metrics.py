@@ -117,7 +117,7 @@ def camera_samples(name: str, reading: Reading) -> Iterator[Sample]:
         return
     yield "fines_ratio", camera, summary.fines_share
     yield "fragments", camera, summary.fragments
-    yield "repeat", camera, bool(summary.repeat)
+    yield "repeat", camera, reading.repeat
     for point, size_mm in summary.size_mm or ():
         labels = camera | {"point": point}
         yield "size_meters", labels, _metres(size_mm)

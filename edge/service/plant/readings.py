@@ -30,6 +30,14 @@ class Reading:
     def state(self) -> str:
         return self.summary.state if self.summary else "waiting"
 
+    @property
+    def repeat(self) -> bool | None:
+        """False only for a new sample. None if the frame gave no result."""
+        summary = self.summary
+        if summary and (summary.state == State.MEASURED or summary.fines_share is not None):
+            return bool(summary.repeat)
+        return None
+
     def is_extrapolated(self, point: str) -> bool | None:
         """Whether a size is an estimate and was not seen. None if there is no size."""
         if not (self.summary and self.summary.size_mm):

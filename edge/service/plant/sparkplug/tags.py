@@ -1,6 +1,7 @@
 """The metrics of the edge node and of each device. Their names never depend on their values."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
 from edge.messages.alarm import AlarmName
 from edge.messages.health import Health
@@ -14,7 +15,7 @@ _BLANK = Summary(state=State.NO_IMAGE)
 def device_tags(reading: Reading) -> Tags:
     summary = reading.summary or _BLANK
     sizes, intervals, fines_share = summary.size_mm, summary.interval_mm, summary.fines_share
-    captured_ms = round(summary.captured_at.timestamp() * 1000) if summary.captured_at else None
+    captured_ms = _milliseconds(summary.captured_at) if summary.captured_at else None
     tags = {
         "state": Tag(DataType.STRING, reading.state),
         "reason": Tag(DataType.STRING, summary.reason),
@@ -25,7 +26,7 @@ def device_tags(reading: Reading) -> Tags:
         "resolution": Tag(DataType.DOUBLE, summary.resolution_mm, "mm"),
         "calibrated": Tag(DataType.BOOLEAN, summary.calibrated),
         "face": Tag(DataType.INT64, summary.face),
-        "repeat": Tag(DataType.BOOLEAN, bool(summary.repeat) if reading.summary else None),
+        "repeat": Tag(DataType.BOOLEAN, reading.repeat),
     }
     for point in Sizes.model_fields:
         tags[f"size/{point}"] = Tag(DataType.DOUBLE, getattr(sizes, point, None), "mm")
@@ -53,3 +54,8 @@ def node_tags(health: Health | None, readings: Mapping[str, Reading]) -> Tags:
     for camera, reading in readings.items():
         tags[f"no_view/{camera}"] = Tag(DataType.BOOLEAN, reading.is_raised(AlarmName.NO_VIEW))
     return tags
+
+
+def _milliseconds(moment: datetime) -> int:
+    """Cut off like the summary's own time, so that the two match."""
+    return round(moment.timestamp() * 1e6) // 1000
