@@ -32,7 +32,7 @@ def pretrain(
 
     with needs_extra("pretrain"):
         from edge.training.mixture import Mixture
-        from edge.training.pretrain.export import export_context
+        from edge.training.pretrain.export import float_graph, int8_graph
         from edge.training.pretrain.fit import fit_context, trained_net
         from edge.training.recipes import default_model, evaluate
 
@@ -42,7 +42,8 @@ def pretrain(
         task = bar.add_task("Context net", total=steps)
         for step, loss in fit_context(Mixture(photos), checkpoint, steps):
             bar.update(task, completed=step, description=f"Context net, loss {loss:.2f}")
-        model = default_model(export_context(trained_net(checkpoint)), photos, bar.track)
+        context = int8_graph(float_graph(trained_net(checkpoint)), Mixture(photos))
+        model = default_model(context, photos, bar.track)
         scores = evaluate(model, held, bar.track)
     name, held_name = ("/".join(folder.resolve().parts[-2:]) for folder in (dataset, score_on))
     origin = f"{len(photos)} pictures of {name}, collages of them and simulated piles"

@@ -1,20 +1,25 @@
 """The trained context net as an ONNX graph."""
 
 import io
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
+from onnxruntime.quantization import QuantFormat, QuantType, quantize_static
 
+from edge.arrays import Floats
+from edge.training.mixture import Mixture
 from edge.training.pretrain.net import ContextNet
 from edge.training.svm import IR_VERSION, OPSET
 from edge.vision.graph import Graph
-from edge.vision.planes import PLANES
+from edge.vision.planes import PLANES, normalised_planes
+
+_CALIBRATION_CROPS, _CROP_PX = 48, 320
 
 
-def export_context(net: ContextNet) -> Graph:
-    """Weights are stored at half precision, and widened once when the graph is loaded."""
+def float_graph(net: ContextNet) -> Graph:
     buffer = io.BytesIO()
     sides = {2: "rows", 3: "cols"}
     torch.onnx.export(
@@ -28,11 +33,33 @@ def export_context(net: ContextNet) -> Graph:
         dynamo=False,
     )
     model = onnx.load_from_string(buffer.getvalue())
-    for tensor in model.graph.initializer:
-        if len(tensor.dims) == 4:
-            name, half = tensor.name, numpy_helper.to_array(tensor).astype(np.float16)
-            tensor.CopyFrom(numpy_helper.from_array(half, f"{name}_half"))
-            widen = helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            model.graph.node.insert(0, widen)
     model.ir_version = IR_VERSION
     return Graph(model.SerializeToString())
+
+
+class _Crops:
+    """The inputs from which the quantiser learns each layer's range."""
+
+    def __init__(self, mixture: Mixture) -> None:
+        rng = np.random.default_rng(0)
+        self._images = (mixture.crop(rng, _CROP_PX).image for _ in range(_CALIBRATION_CROPS))
+
+    def get_next(self) -> dict[str, Floats] | None:
+        return next(({"planes": normalised_planes(image)[None]} for image in self._images), None)
+
+
+def int8_graph(graph: Graph, mixture: Mixture) -> Graph:
+    """Twice as fast. Weights keep to 7 bits, or sums would saturate on processors without VNNI."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "context.onnx"
+        quantize_static(
+            onnx.load_from_string(graph.onnx),
+            path,
+            _Crops(mixture),
+            quant_format=QuantFormat.QOperator,
+            per_channel=True,
+            reduce_range=True,
+            activation_type=QuantType.QUInt8,
+            weight_type=QuantType.QInt8,
+        )
+        return Graph(path.read_bytes())
