@@ -1,0 +1,1 @@
+"""The control room's page: an MQTT subscriber and nothing more."""
