@@ -40,7 +40,8 @@ def overlay_jpeg(
 def _headline(summary: Summary) -> str:
     sizes, unit = (summary.size_mm, "mm") if summary.size_mm else (summary.size_px, "px")
     if sizes is None:
-        return f"no size: {summary.state}"
+        fines = "" if summary.fines_share is None else f"   fines {summary.fines_share:.0%}"
+        return f"no size: {summary.state}{fines}"
     return f"P50 {sizes.p50:g} {unit}   P80 {sizes.p80:g} {unit}   fines {summary.fines_share:.0%}"
 
 

@@ -124,10 +124,15 @@ class Summary(Payload):
         default=[], description="The sieve series; empty without `size_mm`."
     )
     fines_share: Share | None = Field(
-        default=None, description="Share of the lit surface that is too fine to outline."
+        default=None,
+        description="Share of the lit surface that is too fine to outline. "
+        "A `no_rock` frame has it too if it shows a pile of fines.",
     )
     shadow_share: Share | None = Field(
         default=None, description="Share of the region too dark to call either rock or fines."
+    )
+    unsized_share: Share | None = Field(
+        default=None, description="Share of the region that is solid but has no outline."
     )
     resolution_mm: Size | None = Field(default=None, description="Smallest size that is measured.")
     extrapolated: list[str] | None = Field(

@@ -14,7 +14,7 @@ from typing import BinaryIO
 import cv2
 import numpy as np
 
-from edge.analysis import analyze
+from edge.analysis import Usable, analyze, check_frame, measure_frame
 from edge.arrays import Image
 from edge.errors import DrawpointError, ModelError
 from edge.images import decode_image
@@ -22,7 +22,10 @@ from edge.messages.command import Snapshot
 from edge.model_file import load_model
 from edge.service.jobs import LENGTH_BYTES, Measure, Outcome, Preview, failed, pack
 from edge.service.systemd import start_logging
+from edge.sizing.view import View
 from edge.vision.model import Model
+from edge.vision.scene.glance import Glance
+from edge.vision.scene.verdict import Clearance
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +46,7 @@ def main() -> None:
         _answer(answers, error)
         return
     # Kernels are compiled now, so that it is not charged to a frame's budget.
-    analyze(_warm_up_picture(), mm_per_px=2, model=model).overlay_jpeg(160)
+    _warm_up(model)
     _answer(answers, model.name)
     while length := int.from_bytes(sys.stdin.buffer.read(LENGTH_BYTES)):
         _answer(answers, _do(pickle.loads(sys.stdin.buffer.read(length)), model))
@@ -94,6 +97,15 @@ def _preview(job: Preview) -> Snapshot:
 
 def _jpeg(image: Image, quality: int) -> bytes:
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def _warm_up(model: Model) -> None:
+    """The picture is outlined whether or not it passes for rock."""
+    image, view = _warm_up_picture(), View.model_validate({"scale": {"mm_per_px": 2}})
+    check_frame(image, view)
+    region = np.ones(image.shape[:2], np.bool_)
+    frame = Usable(image, view, region, Glance.of(image), Clearance(), None)
+    measure_frame(frame, model).overlay_jpeg(160)
 
 
 def _warm_up_picture() -> Image:

@@ -1,4 +1,4 @@
-"""What lies between the outlines: fines where it is lit, shadow where it is not."""
+"""What lies between the outlines: shadow where it is dark, else fines unless it is solid."""
 
 from dataclasses import dataclass
 
@@ -22,12 +22,15 @@ class Background:
 
     fines_area: float
     shadow_share: float
+    unsized_share: float
     coarse_pixel: float
     """The size of a pixel in the far part of the region."""
 
 
-def sample_background(image: Image, labels: Labels, open_: Mask, geometry: Geometry) -> Background:
-    """Class a grid of points in `open_`, the part of the region that no scale object hides."""
+def sample_background(
+    image: Image, labels: Labels, open_: Mask, solid: Mask | None, geometry: Geometry
+) -> Background:
+    """Class a grid of points in `open_`, the part of the region that nothing hides."""
     height, width = labels.shape
     step = max(max(height, width) / _SAMPLE_SIDE, 1)
     rows, cols = (_centres(n, max(round(n / step), 1)).astype(np.intp) for n in (height, width))
@@ -39,7 +42,7 @@ def sample_background(image: Image, labels: Labels, open_: Mask, geometry: Geome
 
     inside = open_[np.ix_(rows, cols)]
     if not inside.any():
-        return Background(0, 0, 1)
+        return Background(0, 0, 0, 1)
     # A lamp lights the middle more than the corners, so brightness is judged locally.
     window = (max(grey.shape) // 4 | 1,) * 2
     weight = inside.astype(np.float32)
@@ -50,14 +53,20 @@ def sample_background(image: Image, labels: Labels, open_: Mask, geometry: Geome
     # The hairline between two outlines is their edge, not material.
     seam = outlined(0, -_SEAM_PX) & outlined(0, _SEAM_PX)
     seam |= outlined(-_SEAM_PX, 0) & outlined(_SEAM_PX, 0)
+    lit_gap = gap & ~dark & ~seam
+    unsized = np.zeros_like(gap)
+    if solid is not None:
+        at = np.ix_(rows * len(solid) // height, cols * solid.shape[1] // width)
+        unsized = lit_gap & solid[at]
 
     # The scale changes slowly, so it is worked out on a coarser grid.
     cells = np.stack(np.meshgrid(*(_centres(n, _SCALE_CELLS) for n in (width, height))), axis=-1)
     cell_area = np.linalg.det(geometry.to_mm(cells.reshape(-1, 2))).reshape(cells.shape[:2])
     pixel_area = np.asarray(cv2.resize(cell_area, grey.shape[::-1]), np.float64)
     return Background(
-        fines_area=float(pixel_area[gap & ~dark & ~seam].sum() * labels.size / grey.size),
+        fines_area=float(pixel_area[lit_gap & ~unsized].sum() * labels.size / grey.size),
         shadow_share=float(pixel_area[gap & dark].sum() / pixel_area[inside].sum()),
+        unsized_share=float(pixel_area[unsized].sum() / pixel_area[inside].sum()),
         coarse_pixel=float(np.sqrt(np.percentile(pixel_area[inside], 90))),
     )
 

@@ -37,7 +37,7 @@ class Geometry:
         """Raises ScaleUncertain if a picture of this (height, width) cannot be the one set up."""
         height, width = shape[:2]
         set_width, set_height = view.frame_px or (width, height)
-        if abs(width * set_height / (height * set_width) - 1) > _SHAPE_TOLERANCE:
+        if not same_shape((width, height), (set_width, set_height)):
             raise ScaleUncertain(
                 f"the picture is {width} x {height} px, but the camera was set up "
                 f"at {set_width} x {set_height}, which is another shape"
@@ -86,7 +86,7 @@ class Geometry:
         return np.asarray(jacobian / np.maximum(ideal @ plane[:2] + plane[2], least)[:, None, None])
 
     def region_mask(self) -> Mask:
-        """The pixels that are measured."""
+        """The pixels that are measured. Raises ScaleUncertain if there are none."""
         mask = np.full((self.height, self.width), self.view.region is None, np.uint8)
         if self.view.region:
             self._fill(mask, self.view.region, 1)
@@ -94,6 +94,8 @@ class Geometry:
             self._fill(mask, polygon, 0)
         if len(self.marks) > 1:
             self._clear_distance(mask)
+        if not mask.any():
+            raise ScaleUncertain("the region, less the excluded areas, has no part in the picture")
         return mask.view(np.bool_)
 
     def _fill(self, mask: cv2.typing.MatLike, polygon: Polygon, value: int) -> None:
@@ -128,6 +130,11 @@ class Geometry:
             raise ScaleUncertain(f"the marks do not fit one slope: one is {misfit:.0%} off")
         plane = np.append(slope, px_per_mm.mean() - at.mean(axis=0) @ slope)
         return plane, float(px_per_mm.min() / _FURTHEST)
+
+
+def same_shape(one_px: tuple[int, int], other_px: tuple[int, int]) -> bool:
+    """Whether pictures of these widths and heights can be one view at two resolutions."""
+    return abs(one_px[0] * other_px[1] / (one_px[1] * other_px[0]) - 1) <= _SHAPE_TOLERANCE
 
 
 def region_mask(view: View, shape: tuple[int, ...]) -> Mask:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edge.arrays import Doubles, Image, Labels
+from edge.arrays import Doubles, Image, Labels, Mask
 from edge.messages.summary import State, Summary
 from edge.sizing.curves import fit_rosin_rammler, fit_swebrec, significant
 from edge.sizing.fines import Background, sample_background
@@ -30,23 +30,32 @@ class Measurement:
     labels: Labels
     """The labels given, less what is outside the region, excluded or a scale object."""
     fragments: Fragments
+    unsized_share: float = 0
+    """As in the summary, which has it only with sizes."""
 
 
-def measure(image: Image, labels: Labels, view: View) -> Measurement:
-    """Size the fragments that `labels` outlines in `image`. Neither array is changed."""
+def measure(
+    image: Image, labels: Labels, view: View, hidden: Mask | None = None, solid: Mask | None = None
+) -> Measurement:
+    """Size the fragments that `labels` outlines in `image`. No array is changed.
+
+    `hidden` marks pixels where something stands before the pile. `solid` is a map of the whole
+    picture, at any size, of where ground without an outline must not count as fines.
+    """
     if labels.shape != image.shape[:2]:
         raise ValueError(f"labels of shape {labels.shape} do not fit an image of {image.shape}")
     try:
         geometry = Geometry.of(view, labels.shape)
         region, objects = geometry.region_mask(), object_mask(image)
-        if not region.any():
-            raise ScaleUncertain("the region, less the excluded areas, has no part in the picture")
+        if hidden is not None:
+            objects |= hidden
         outlines = size_outlines(labels, region, objects, geometry)
     except ScaleUncertain as error:
         summary = Summary(state=State.SCALE_UNCERTAIN, reason=str(error))
         return Measurement(summary, np.zeros(labels.shape, np.int32), Fragments.none())
-    background = sample_background(image, outlines.labels, region > objects, geometry)
-    return Measurement(_summarise(outlines, background, view), outlines.labels, outlines.fragments)
+    background = sample_background(image, outlines.labels, region > objects, solid, geometry)
+    summary = _summarise(outlines, background, view)
+    return Measurement(summary, outlines.labels, outlines.fragments, background.unsized_share)
 
 
 def _summarise(outlines: Outlines, background: Background, view: View) -> Summary:
@@ -77,6 +86,7 @@ def _summarise(outlines: Outlines, background: Background, view: View) -> Summar
         fragments=len(outlines.fragments),
         fines_share=round(fines_share, 3),
         shadow_share=round(background.shadow_share, 3),
+        unsized_share=round(background.unsized_share, 3),
         extrapolated=extrapolated + ["cu"] * ("p10" in extrapolated),
         top_cut=bool(outlines.fragments.cut[order[-1]]),
         cu=significant(curve.size_at(0.6) / curve.size_at(0.1)),
