@@ -12,6 +12,10 @@ mqtt:
   user: edge-01
   password_file: secrets/broker
 
+updates:
+  trusted_keys: []           # the ed25519:... that `drawpoint init` printed where you push from
+  folders: [/srv/frames]     # where a pushed config may name folders and files
+
 storage:
   max_summaries: 1500000     # 34 days of 30 cameras at one a minute
   frames_mb: 2000            # recent frames, as evidence and for training

@@ -1,4 +1,5 @@
-# After a change: sudo -u drawpoint drawpoint doctor, then sudo systemctl restart drawpoint
+# After a change: sudo -u drawpoint drawpoint doctor, then sudo systemctl reload drawpoint
+# (restart, for site, node, state_dir and mqtt).
 site: north
 node: edge-01
 state_dir: /var/lib/drawpoint
@@ -8,6 +9,10 @@ mqtt:
   # ca_file: broker-ca.crt
   # user: edge-01
   # password_file: broker.password
+
+updates:
+  trusted_keys: []           # the ed25519:... that `drawpoint init` printed where you push from
+  # folders: [/srv/frames]   # where a pushed config may name folders and files
 
 cameras:
   # dp-014:

@@ -24,6 +24,7 @@ done
 
 bundle=$(cd "$(dirname "$0")" && pwd)
 home=$root/opt/drawpoint
+units="drawpoint.service drawpoint-console.service"
 config=$root/etc/drawpoint/config.yaml
 
 has_systemd() { [ -d "$root/run/systemd/system" ]; }
@@ -39,14 +40,20 @@ point() {
 # Succeeds once the release runs: systemctl waits until the service says that it is ready.
 activate() {
     point current "$1"
-    cp "$home/$1/drawpoint.service" "$home/unit.new"
-    sync "$home/unit.new"
-    mv "$home/unit.new" "$root/etc/systemd/system/drawpoint.service"
+    for unit in $units; do
+        cp "$home/$1/$unit" "$home/unit.new"
+        sync "$home/unit.new"
+        mv "$home/unit.new" "$root/etc/systemd/system/$unit"
+    done
     has_systemd || return 0
     systemctl daemon-reload
-    if systemctl is-enabled --quiet drawpoint || systemctl is-active --quiet drawpoint; then
-        systemctl restart drawpoint
-    fi
+    all_started=true
+    for unit in $units; do
+        if systemctl is-enabled --quiet "$unit" || systemctl is-active --quiet "$unit"; then
+            systemctl restart "$unit" || all_started=false
+        fi
+    done
+    $all_started
 }
 
 switch_to() {
@@ -73,11 +80,11 @@ build() {
     # Debian leaves pip out of its Python, so the bundle brings its own.
     "$python" -m venv --without-pip "$1"
     "$1/bin/python" "$(echo "$bundle"/wheels/pip-*.whl)/pip" --isolated install --quiet \
-        --no-index --no-cache-dir --find-links "$bundle/wheels" drawpoint-edge
+        --no-index --no-cache-dir --find-links "$bundle/wheels" 'drawpoint-edge[console]'
     # Analysis starts only with the first frame, too late to tell an upgrade that it is broken.
     "$1/bin/python" -I -c 'import av, edge.analysis, edge.model_file as m; m.load_model()' ||
         fail "the new release cannot load its libraries or its model on this machine"
-    cp "$bundle/install.sh" "$bundle/drawpoint.service" "$bundle/LICENCES" "$1"
+    cp "$bundle/install.sh" "$bundle"/*.service "$bundle/LICENCES" "$1"
     sync -f "$1"
     touch "$1/complete"
 }
@@ -97,7 +104,9 @@ install_bundle() {
         [ -d /var/lib/drawpoint ] || install -d -m 750 -o drawpoint -g drawpoint /var/lib/drawpoint
     fi
     [ -d "${config%/*}" ] || install -d -m 750 -g "$group" "${config%/*}"
-    [ -e "$config" ] || install -m 640 -g "$group" "$bundle/config.yaml" "$config"
+    for file in "$config" "${config%/*}/console.yaml"; do
+        [ -e "$file" ] || install -m 640 -g "$group" "$bundle/${file##*/}" "$file"
+    done
     mkdir -p "$root/etc/systemd/system" "$root/usr/local/bin"
     ln -sfn "$home/current/bin/drawpoint" "$root/usr/local/bin/drawpoint"
 

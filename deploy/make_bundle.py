@@ -38,8 +38,8 @@ def licence_line(wheel: Path) -> str:
 
 def finish(bundle: Path, arch: str, python: str) -> None:
     """Add all that is not a wheel to a folder that holds `wheels/`."""
-    for source in ("install.sh", "config.yaml", "../systemd/drawpoint.service"):
-        shutil.copy(DEPLOY / source, bundle)
+    for source in (DEPLOY / "install.sh", *DEPLOY.glob("*.yaml"), *DEPLOY.glob("../systemd/*")):
+        shutil.copy(source, bundle)
     shutil.copytree(DEPLOY / "mosquitto", bundle / "mosquitto")
     (bundle / "TARGET").write_text(f"{arch} {python}\n")
     licences = "".join(map(licence_line, sorted(bundle.glob("wheels/*.whl"))))
@@ -69,7 +69,7 @@ def main() -> None:
             *(f"--platform={platform}_{options.arch}" for platform in PLATFORMS),
             f"--constraint={DEPLOY / 'pins.txt'}",
             f"--dest={Path(scratch, name, 'wheels')}",
-            wheel,
+            f"{wheel}[console]",
             "pip",
         )
         finish(Path(scratch, name), options.arch, options.python)

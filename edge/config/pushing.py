@@ -101,21 +101,22 @@ class _Watch:
 
     def __init__(self, prefix: str) -> None:
         self.reports: list[Reported] = []
-        self.away = False
+        self.away = True
         self._prefix = prefix
         self._desired = b""
-        self._news = asyncio.Event()
+        self._news: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
     def receive(self, message: Message) -> None:
         topic = message.topic.removeprefix(self._prefix)
         if topic == topics.STATUS:
-            self.away = message.payload in (b"offline", b"stopped")
+            self.away = message.payload != b"online"
         elif topic == topics.DESIRED:
             self._desired = message.payload
         else:
             with contextlib.suppress(ValidationError):
                 self.reports = [*self.reports[-50:], Reported.model_validate_json(message.payload)]
-        self._news.set()
+        if not self._news.done():
+            self._news.set_result(topic)
 
     def waiting_version(self, key: Ed25519PrivateKey | None, base: str | None) -> int:
         """Of our own change that the node could still take. The next one must outrank it."""
@@ -134,11 +135,13 @@ class _Watch:
         await self.connection.confirm(self.connection.publish(message), message.topic)
 
     async def until(self, condition: Callable[[], bool], timeout_s: float) -> None:
+        """Or until the time is up or the connection is lost."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(timeout_s):
-                while not condition():
-                    self._news.clear()
-                    await self._news.wait()
+                while not (condition() or self.connection.lost.done()):
+                    self._news = asyncio.get_running_loop().create_future()
+                    events = self._news, self.connection.lost
+                    await asyncio.wait(events, return_when=asyncio.FIRST_COMPLETED)
 
 
 @contextlib.asynccontextmanager

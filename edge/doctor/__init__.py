@@ -19,7 +19,7 @@ def examine(path: Path) -> Iterator[Finding]:
     try:
         config, _, pushed, problems = load_in_force(path)
     except ConfigError as error:
-        yield Finding("FAIL", "config", str(error), "Mend this first; the other checks need it.")
+        yield Finding("FAIL", "config", str(error), "Correct the file; the other checks need it.")
         return
     origin = ", pushed in place of the file's" if pushed else ""
     yield Finding(

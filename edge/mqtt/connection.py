@@ -56,7 +56,7 @@ class Connection:
         self._client = client
         self._on_message = on_message
         self._loop = asyncio.get_running_loop()
-        self._lost: asyncio.Future[str] = self._loop.create_future()
+        self.lost: asyncio.Future[str] = self._loop.create_future()
         self.accepted: asyncio.Future[str | None] = self._loop.create_future()
         self._answers: dict[int, asyncio.Future[str | None]] = {}
         self._socket = cast(socket.socket, client.socket())
@@ -80,7 +80,7 @@ class Connection:
 
     def publish(self, message: Message) -> asyncio.Future[str | None]:
         """At QoS 1. The result is None if the broker accepted it, or its reason for refusing."""
-        if self._lost.done():
+        if self.lost.done():
             return self._await_answer(None)
         sent = self._client.publish(message.topic, message.payload, qos=1, retain=message.retain)
         return self._await_answer(sent.mid)
@@ -96,27 +96,27 @@ class Connection:
         return self._await_answer(self._client.subscribe(topic, qos=1)[1])
 
     def unsubscribe(self, topic: str) -> None:
-        if not self._lost.done():
+        if not self.lost.done():
             self._client.unsubscribe(topic)
 
     async def confirm(self, answer: asyncio.Future[str | None], what: str) -> None:
         """Wait for an answer. Raises BrokerError for a refusal, silence or a lost connection."""
         await asyncio.wait([answer], timeout=_ANSWER_TIMEOUT_S)
         if answer.cancelled():
-            raise BrokerError(f"{self._lost.result()}, with no answer to {what}")
+            raise BrokerError(f"{self.lost.result()}, with no answer to {what}")
         if not answer.done():
             raise BrokerError(f"the broker did not answer {what}")
         if answer.result():
             raise BrokerError(f"the broker refused {what}: {answer.result()}")
 
     async def until_lost(self) -> NoReturn:
-        raise BrokerError(await asyncio.shield(self._lost))
+        raise BrokerError(await asyncio.shield(self.lost))
 
     def drop(self, cause: str) -> None:
         """Cut the connection. The broker then publishes the will."""
-        if self._lost.done():
+        if self.lost.done():
             return
-        self._lost.set_result(cause)
+        self.lost.set_result(cause)
         self._timer.cancel()
         self._unwatch()
         # paho calls these again when it is collected, by when the descriptor may be another's.
@@ -129,13 +129,13 @@ class Connection:
 
     def disconnect(self) -> None:
         """Leave in good order, so that the broker drops the will."""
-        if not self._lost.done():
+        if not self.lost.done():
             self._client.disconnect()
             self._step(self._client.loop_write)
 
     def _await_answer(self, packet_id: int | None) -> asyncio.Future[str | None]:
         answer: asyncio.Future[str | None] = self._loop.create_future()
-        if packet_id is None or self._lost.done():
+        if packet_id is None or self.lost.done():
             answer.cancel()
         else:
             self._answers[packet_id] = answer
@@ -178,7 +178,7 @@ class Connection:
         self._step(self._client.loop_read)
         # TLS may hold decrypted bytes that no longer show on the socket.
         tls = self._socket
-        while isinstance(tls, ssl.SSLSocket) and not self._lost.done() and tls.pending():
+        while isinstance(tls, ssl.SSLSocket) and not self.lost.done() and tls.pending():
             self._step(self._client.loop_read)
 
     def _keep_alive(self) -> None:

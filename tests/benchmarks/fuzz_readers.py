@@ -12,6 +12,7 @@ import faulthandler
 import io
 import json
 import random
+import resource
 import signal
 import tempfile
 import time
@@ -206,6 +207,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     random.seed(options.seed)
     faulthandler.enable()
+    # A mutated graph may ask for any amount of memory.
+    resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
     with tempfile.NamedTemporaryFile(buffering=0, prefix="fuzz-", delete=False) as last_input:
         print(f"the latest input is in {last_input.name}", flush=True)
         fuzz(options.seconds, last_input)

@@ -49,7 +49,7 @@ class Rig:
         self.service.config["updates"]["folders"] = ["."]
         self.service.config_file.write_text(yaml.safe_dump(self.service.config))
         self.forks = multiprocessing.get_context("forkserver")
-        self.forks.set_forkserver_preload(["edge.service.node", "tests.benchmarks.update_kills"])
+        self.forks.set_forkserver_preload(["edge.service.node", "tests.support.service"])
         self.frames = 0
 
     def start(self):

@@ -10,22 +10,26 @@ from edge.config.broker import MqttSettings
 from edge.mqtt.connection import BrokerError, Message, connect
 from tests.cameras.certificate import write_certificate_and_key
 from tests.support.service import PREFIX
+from tests.support.updates import Engineer
 
 SHIPPED = Path(__file__).parents[2] / "deploy/mosquitto"
-USERS = ["edge-01", "console", "engineer", "subscriber", "scada"]
+USERS = ["edge-01", "console", "engineer", "subscriber", "scada", "moisture"]
 WATCHERS = "console engineer subscriber"
+PUSHERS = "console engineer"
 RIGHTS = {  # topic: (who may write, who may read)
     f"{PREFIX}status": ("edge-01", WATCHERS),
     f"{PREFIX}health": ("edge-01", WATCHERS),
     f"{PREFIX}camera/dp-1/summary": ("edge-01", WATCHERS),
     f"{PREFIX}camera/dp-1/alarm/fines": ("edge-01", WATCHERS),
-    f"{PREFIX}command": ("console engineer", "edge-01 engineer"),
-    f"{PREFIX}reply": ("edge-01", "console engineer"),
-    f"{PREFIX}config/desired": ("engineer", "edge-01 engineer"),
-    f"{PREFIX}config/reported": ("edge-01 engineer", "edge-01 console engineer"),
-    f"{PREFIX}model/chunk/0": ("engineer", "edge-01 engineer"),
+    f"{PREFIX}camera/dp-1/evidence/fines": ("edge-01", WATCHERS),
+    f"{PREFIX}command": (PUSHERS, f"edge-01 {PUSHERS}"),
+    f"{PREFIX}reply": ("edge-01", PUSHERS),
+    f"{PREFIX}config/desired": (PUSHERS, f"edge-01 {PUSHERS}"),
+    f"{PREFIX}config/reported": ("edge-01", PUSHERS),
+    f"{PREFIX}model/chunk/0": ("engineer", f"edge-01 {PUSHERS}"),
+    f"{PREFIX}moisture/dp-1": ("moisture", f"edge-01 {PUSHERS}"),
     "drawpoint/north/edge-02/camera/dp-1/summary": ("", WATCHERS),
-    "drawpoint/north/edge-02/config/desired": ("engineer", "engineer"),
+    "drawpoint/north/edge-02/config/desired": (PUSHERS, PUSHERS),
     "drawpoint/north/subscriber/status": ("", WATCHERS),
     "drawpoint/south/edge-01/command": ("", ""),
     "spBv1.0/north/NBIRTH/edge-01": ("edge-01", "scada"),
@@ -98,11 +102,14 @@ def test_no_one_gets_in_without_tls_and_a_password(login):
 def test_a_node_works_within_its_rights(login, idle_broker, service):
     subscriber = idle_broker.subscribe()
     service.config["mqtt"] = {key: str(value) for key, value in login("edge-01").items()}
+    engineer = Engineer(service)
     service.drop("a.jpg")
     service.start()
     subscriber.wait_for("summary")
     subscriber.publish(f"{PREFIX}command", {"command": "replay", "from_seq": 1})
     subscriber.wait_for("reply")
     subscriber.wait_for("summary", count=2)
+    engineer.mqtt = MqttSettings(**login("engineer"))
+    assert engineer.push(budget_s=100).status == "applied"
     assert service.stop() == 0
     assert "refuses" not in service.log

@@ -26,7 +26,7 @@ def main():
     print("{0}")
 """
 SYSTEMCTL = """#!/bin/sh
-[ "$1" = restart ] || exit 0
+[ "$1 $2" = "restart drawpoint.service" ] || exit 0
 version=$("{0}/usr/local/bin/drawpoint" --version)
 echo "$version" >>"{0}/started"
 [ ! -e "{0}/crashes-$version" ]
@@ -44,7 +44,8 @@ def make_bundle(folder, version, arch=None):
         "edge/__init__.py": MAIN.format(version),
         "edge/analysis.py": "",
         "edge/model_file.py": "def load_model(): pass",
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: drawpoint-edge\nVersion: {version}\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: drawpoint-edge\nVersion: {version}\n"
+        "Provides-Extra: console\n",
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         f"{info}/entry_points.txt": "[console_scripts]\ndrawpoint = edge:main\n",
         f"{info}/RECORD": "",
@@ -83,6 +84,8 @@ def test_install_twice_upgrade_and_come_back(tmp_path, root):
     assert expect(one, 0, "Now at") == ["1"]
     assert load_config(config).state_dir == Path("/var/lib/drawpoint")
     assert config.stat().st_mode & 0o777 == 0o640
+    assert load_config(config.with_name("console.yaml")).console.on_loopback
+    assert (root / "etc/systemd/system/drawpoint-console.service").exists()
     config.write_text("not for 2")
     assert expect(one, 0, "Already at") == ["1"]
     assert expect(one, 1, "no earlier release", "rollback") == ["1"]
@@ -112,6 +115,7 @@ def test_every_dependency_has_a_pin_that_satisfies_it():
     lines = (DEPLOY / "pins.txt").read_text().splitlines()
     pins = dict(line.split("==") for line in lines if not line.startswith("#"))
     project = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())["project"]
-    for needed in map(Requirement, project["dependencies"]):
+    bundled = project["dependencies"] + project["optional-dependencies"]["console"]
+    for needed in map(Requirement, bundled):
         assert needed.name.lower() in pins, f"add {needed.name} to deploy/pins.txt"
         assert pins[needed.name.lower()] in needed.specifier

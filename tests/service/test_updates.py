@@ -84,6 +84,8 @@ def test_a_change_is_checked_tried_and_kept(service, subscriber, command, tmp_pa
     report = engineer.push({"dp-1": {"source": f"rtsp://{nowhere}/live"}})
     assert (report.status, report.version, report.version_in_force) == ("rolled_back", 3, 1)
     assert "camera dp-1" in report.reason
+    assert "another shape" in engineer.push({"dp-1": {"frame_px": [100, 900]}}).reason
+    assert "over the new budget_s" in engineer.push(budget_s=0.0001).reason
     assert measure(subscriber, service, "c.jpg")["config_version"] == 1
     report = engineer.push({"dead": {"timeout_s": 2}})
     assert report.status == "applied" and "still gives none" in report.reason
@@ -95,7 +97,7 @@ def test_a_change_is_checked_tried_and_kept(service, subscriber, command, tmp_pa
     assert engineer.push(budget_s=200).status == "applied"
     audit = engineer.audit()
     assert len(audit) < 120 and audit[-1]["changes"] == ["+ budget_s: 200"]
-    assert len(audit) + audit[-1]["unlisted_refusals"] == 1 + 1 + 9 + 3 + 300 + 1
+    assert len(audit) + audit[-1]["unlisted_refusals"] == 1 + 1 + 9 + 5 + 300 + 1
 
     seqs = [summary["seq"] for summary in subscriber.json("summary")]
     assert seqs == list(range(1, len(seqs) + 1))

@@ -14,6 +14,8 @@ class Engineer:
 
     def __init__(self, service):
         self._service = service
+        self.mqtt = None
+        """A login other than the node's."""
         self.key = signing.create_key(service.folder / "signing.key")
         service.config["updates"] = {
             "trusted_keys": [signing.public_key(self.key)],
@@ -21,7 +23,7 @@ class Engineer:
         }
 
     def fetch(self):
-        return asyncio.run(pushing.fetch(load_config(self._service.config_file), "edge-01"))
+        return asyncio.run(pushing.fetch(self._config(), "edge-01"))
 
     def push(self, cameras=(), *, content=None, **keys):
         """Lays these keys, and these keys of cameras, over the config in force."""
@@ -29,8 +31,12 @@ class Engineer:
         document = copy.deepcopy(current.document) | keys
         for name, changes in dict(cameras).items():
             document["cameras"].setdefault(name, {}).update(changes)
-        config = load_config(self._service.config_file)
+        config = self._config()
         return asyncio.run(pushing.push(config, document, current, model=content, timeout_s=300))
+
+    def _config(self):
+        config = load_config(self._service.config_file)
+        return config.model_copy(update={"mqtt": self.mqtt or config.mqtt})
 
     def audit(self):
         lines = (self._service.state_dir / "audit.jsonl").read_text().splitlines()

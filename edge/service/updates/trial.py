@@ -19,6 +19,7 @@ from edge.messages.summary import State, Summary
 from edge.mqtt.threads import CallThread
 from edge.service.analyst import Mishap, Worker
 from edge.service.jobs import Measure, Outcome
+from edge.sizing.geometry import Geometry, ScaleUncertain
 
 if TYPE_CHECKING:
     from edge.service.node import Node
@@ -34,16 +35,18 @@ def changed_keys(old: CameraSettings, new: CameraSettings) -> set[str]:
 
 
 async def try_cameras(node: "Node", config: Config) -> list[str]:
-    """One frame from each camera that is new or is reached in a new way."""
+    """One frame from each camera that is new or is reached in a new way; a check of the rest."""
     places = asyncio.Semaphore(_AT_ONCE)
     notes: list[str] = []
     failures: list[str] = []
 
     async def try_one(name: str, new: CameraSettings) -> None:
         old = node.config.cameras.get(name)
-        if old and not changed_keys(old, new) & set(SourceSettings.model_fields):
-            return
         async with places:
+            if old and not changed_keys(old, new) & set(SourceSettings.model_fields):
+                if cause := await _misfit(node, name, new, config):
+                    failures.append(f"camera {name}: {cause}")
+                return
             if failures or not (cause := await _fault_of(new)):
                 return
             if old and await _was_dead(node, name, old):
@@ -55,6 +58,28 @@ async def try_cameras(node: "Node", config: Config) -> list[str]:
     if failures:
         raise ImageError("; ".join(failures))
     return notes
+
+
+async def _misfit(node: "Node", name: str, new: CameraSettings, config: Config) -> str | None:
+    """Why a camera that gives sizes would stop. It takes no capture and no turn at the analysis."""
+    camera = node.cameras[name]
+    if not (camera.last and camera.last.state == State.MEASURED):
+        return None
+    elapsed_s = camera.last.elapsed_s or 0
+    if config.budget_s < min(node.config.budget_s, elapsed_s):
+        return f"its last frame took {elapsed_s:g} s, which is over the new budget_s"
+    if new.view == camera.settings.view:
+        return None
+
+    def fit(jpeg: bytes) -> None:
+        Geometry.of(new.view, decode_image(jpeg).shape).region_mask()
+
+    try:
+        await asyncio.to_thread(fit, node.frames.newest(name))
+    except DrawpointError as error:
+        # Any other error only means that there is no frame to try it on.
+        return str(error) if isinstance(error, ScaleUncertain) else None
+    return None
 
 
 async def _was_dead(node: "Node", name: str, old: CameraSettings) -> bool:
