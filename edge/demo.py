@@ -25,8 +25,8 @@ from edge.simulation import Scene
 
 USER = "demo"
 DRIFTING = "dp-014"
-_STEADY_P50_MM = {"dp-011": 130, "dp-012": 200, "dp-013": 160, "dp-015": 230, "dp-016": 180}
-_DRIFT = "p50_mm=210&drift_to_p50_mm=45&drift_after_frames=8&drift_frames=5"
+_STEADY_P50_MM = {"dp-011": 110, "dp-012": 150, "dp-013": 130, "dp-015": 160, "dp-016": 140}
+_DRIFT = "p50_mm=170&drift_to_p50_mm=35&drift_after_frames=8&drift_frames=5"
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from edge.messages.summary import Summary
 _SPAN = "point = ? AND at_ms >= ? AND at_ms < ?"
 _MAX_SINGLE_FACES = 400
 _MAX_STEPS = 370
+_SHORTEST_MS = 60_000
 _STEPS_MIN = (1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720, 1440, 2880, 10_080, 40_320)
 _MAX_ALARMS = 200
 _PAGE_ROWS = 1000
@@ -29,10 +30,16 @@ class Queries:
             return sqlite.execute("SELECT node, camera FROM points ORDER BY 2, 1").fetchall()
 
     def trend(self, key: Key, start_ms: int, end_ms: int) -> dict[str, Any]:
-        """Single faces if they are few (`step_s` 0), else the means of the faces in each step."""
+        """Single faces if they are few (`step_s` 0), else the means of the faces in each step.
+
+        It begins no earlier than the draw point's history does.
+        """
         each_frame = [rows.HOUR_TOP, *rows.HOUR_SUMS.values()]
         with self._reading() as sqlite:
-            span = point_id(sqlite, key), start_ms, end_ms
+            point = point_id(sqlite, key)
+            first = sqlite.execute("SELECT min(at_ms) FROM frames WHERE point = ?", [point])
+            start_ms = max(start_ms, min(first.fetchone()[0] or 0, end_ms - _SHORTEST_MS))
+            span = point, start_ms, end_ms
             news = f"FROM frames WHERE {_SPAN} AND repeat IS NOT 1"
             values = ", ".join(each_frame).format(row="frames")
             found = sqlite.execute(
@@ -43,6 +50,7 @@ class Queries:
                 steps_ms = (minutes * 60_000 for minutes in _STEPS_MIN)
                 step_ms = next(ms for ms in steps_ms if end_ms - start_ms <= ms * _MAX_STEPS)
                 hourly = step_ms >= rows.HOUR_MS
+                span = point, start_ms - start_ms % rows.HOUR_MS * hourly, end_ms
                 top, *sums = ["top", *rows.HOUR_SUMS] if hourly else each_frame
                 values = ", ".join([f"max({top})", *(f"sum({each})" for each in sums)])
                 found = sqlite.execute(

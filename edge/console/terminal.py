@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import sys
 import time
 from collections import Counter
 
@@ -19,11 +20,12 @@ from edge.errors import DrawpointError
 
 _NOTICES_SHOWN = 4
 _REFRESH_S = 1
+_PIPE_WIDTH = 240
 
 
 async def watch(config: Config, search: str, *, once: bool) -> None:
     """Until cancelled. Printed once, and whole, if asked or if the output is no terminal."""
-    board, console = Board(), Console()
+    board, console = Board(), Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
 
     def receive(letter: Letter) -> None:
         if board.admit(letter):
@@ -37,7 +39,7 @@ async def watch(config: Config, search: str, *, once: bool) -> None:
                 await asyncio.sleep(0.05)
             if board.link_problem:
                 raise DrawpointError(board.link_problem)
-            console.print(screen(config, board, search), width=max(console.width, 120))
+            console.print(screen(config, board, search))
             return
         with Live(console=console, screen=True, auto_refresh=False) as live:
             while True:
@@ -63,7 +65,7 @@ def screen(config: Config, board: Board, search: str, height: int | None = None)
     head += [_text(f"! {text}", "yellow") for text in notices(board)[:_NOTICES_SHOWN]]
     found = [card for card in every if search.lower() in f"{card.camera} {card.node}".lower()]
     shown = found[: max(height - len(head) - 2, 1)] if height else found
-    table = Table(box=None, pad_edge=False, expand=True)
+    table = Table(box=None, pad_edge=False, expand=height is not None)
     for name in ("Draw point", "Node", "State", "P80 mm", "Fines", "Age"):
         figure = name in ("P80 mm", "Fines", "Age")
         table.add_column(name, justify="right" if figure else "left", no_wrap=True, max_width=24)

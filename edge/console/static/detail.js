@@ -3,16 +3,15 @@
 import { figures, passingCurve } from "./curve.js";
 import { h, icon, panel, put } from "./dom.js";
 import { count, duration, mm, percent, when } from "./format.js";
-import { address, age, cardOf, idOf, isCurrent, live, nowS, pictureOf, request } from "./live.js";
+import { address, age, cardOf, idOf, isCurrent, live, pictureOf, request } from "./live.js";
 import { alarmLine, chip } from "./overview.js";
 import { sizeKey } from "./size-key.js";
 import { trendCharts } from "./trend.js";
 
-const SPANS_S = { "10 min": 600, Hour: 3600, Day: 86400, Week: 7 * 86400, Month: 30 * 86400, Year: 365 * 86400 };
-const FACES_IN_VIEW = 12;
+const SPANS_S = { Hour: 3600, Day: 86400, Week: 7 * 86400, Month: 30 * 86400, Year: 365 * 86400 };
 
-// Kept from one draw point to the next, once it is chosen.
-let chosenSpanS = null;
+// Kept from one draw point to the next.
+let chosenSpanS = SPANS_S.Day;
 
 export function detail(point) {
   const id = idOf(point);
@@ -29,7 +28,7 @@ export function detail(point) {
   async function load() {
     const own = ++turn;
     try {
-      const spanS = chosenSpanS ?? (await fittingSpanS(point));
+      const spanS = chosenSpanS;
       const [answer, trend] = await Promise.all([request(address("api/point", point)), request(address("api/trend", point, { span_s: spanS }))]);
       if (own !== turn) return;
       alarms = answer.alarms;
@@ -92,14 +91,6 @@ export function detail(point) {
     again = setTimeout(() => element.isConnected && load(), 2000);
   }
   return { element, update };
-}
-
-/** A day, unless the history is so young that a day would squeeze it into a corner. */
-async function fittingSpanS(point) {
-  const { steps } = await request(address("api/trend", point, { span_s: SPANS_S.Week }));
-  const ageS = steps.length ? nowS() - steps[0].time_s : Infinity;
-  if (ageS <= SPANS_S.Hour) return ageS <= SPANS_S["10 min"] ? SPANS_S["10 min"] : SPANS_S.Hour;
-  return steps.filter((step) => step.time_s > nowS() - SPANS_S.Day).length >= Math.min(FACES_IN_VIEW, steps.length) ? SPANS_S.Day : SPANS_S.Week;
 }
 
 function facts(summary) {

@@ -17,7 +17,7 @@ export function trendCharts(trend, alarms) {
 
   const frame = (label, height, ticks, write, marks) => chart(label, height, (area) => {
     const x = scale(trend.start_s, trend.end_s, area.left, area.right);
-    const y = scale(0, ticks.at(-1), area.bottom, area.top);
+    const y = scale(0, ticks.at(-1), area.bottom, area.top, (value) => Math.min(value, ticks.at(-1)));
     const at = (step) => Math.min(Math.max(x(step.time_s), area.left), area.right);
     const cursor = svg("line", { class: "cursor", y1: area.top, y2: area.bottom, visibility: "hidden" });
     const point = (event) => {
@@ -30,13 +30,14 @@ export function trendCharts(trend, alarms) {
     return [
       axes(area, timeTicks(trend, (area.right - area.left) / 80).map(([timeS, text]) => [x(timeS), text]),
         ticks.map((value) => [y(value), write(value)])),
+      svg("text", { class: "label", x: area.left, y: area.top - 10 }, label),
       marks(at, y, area),
       raised.map((alarm) => svg("path", { class: "raised", d: `M${x(alarm.raised_s)},${area.bottom}V${area.top}m0,-8l5,9h-10z` })),
       cursor,
       svg("rect", { class: "sensor", x: 0, y: 0, width: "100%", height: "100%", onpointermove: point, onpointerdown: point,
         onpointerleave: () => cursor.setAttribute("visibility", "hidden") }),
     ];
-  }, { left: 62, right: 22 });
+  }, { top: 28, right: 22 });
 
   const series = (key, kind, at, y) => runs(trend, key).map((run) => {
     const edge = (name) => run.map((step) => [at(step), y(step[name])]);
@@ -51,13 +52,14 @@ export function trendCharts(trend, alarms) {
 
   return [
     readout,
-    frame("P80 and P50 over time", 210, roundTicks(most("p80_high_mm") || 500), (value) => `${value} mm`,
+    // One wide interval must not flatten the line.
+    frame("Size, mm", 220, roundTicks(Math.min(most("p80_high_mm"), 1.4 * most("p80_mm")) || 500), String,
       (at, y) => [series("p50_mm", "second", at, y), series("p80_mm", "", at, y)]),
-    frame("Fines over time", 130, roundTicks(Math.max(most("fines_share"), 0.2)), percent, (at, y, area) => [
+    frame("Fines", 150, roundTicks(Math.max(most("fines_share"), 0.2)), percent, (at, y, area) => [
       series("fines_share", "", at, y),
       unsized.map((step) => svg("rect", { class: "strip", x: at(step) - 1.5, y: area.bottom - 7, width: 3, height: 7, opacity: step.unsized_share })),
     ]),
-    legend(["line", "P80; below, fines"], ["line second", "P50"], ["band", trend.step_s ? "Mean 95% interval of a face" : "95% interval"],
+    legend(["line", "P80, and fines"], ["line second", "P50"], ["band", trend.step_s ? "Mean 95% interval of a face" : "95% interval"],
       unsized.length > 0 && ["strip", "Frames without size"], raised.length > 0 && ["raised", "Alarm raised"]),
   ];
 }
