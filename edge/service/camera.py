@@ -19,6 +19,7 @@ from edge.messages.summary import State, Summary
 from edge.mqtt.threads import CallThread
 from edge.service.analyst import Mishap
 from edge.service.jobs import Measure, Outcome, Preview, failed
+from edge.service.remembering import CameraMemory
 
 if TYPE_CHECKING:
     from edge.service.node import Node
@@ -46,6 +47,7 @@ class Camera:
         self.skipped = 0
         self._node = node
         self._source = open_source(settings, lambda file: node.outbox.is_done(name, file))
+        self._memory = CameraMemory(node.outbox.database, name, self._source.paced)
         self._thread = CallThread()
         self._closed = threading.Event()
         self._in_use = asyncio.Lock()
@@ -197,7 +199,8 @@ class Camera:
                     frame = await self._capture() if self._source.paced else frame
                     captured_s = time.monotonic()
                 keep = config.storage.frames_mb > 0
-                job = Measure(frame.picture, self.settings.view, config.overlay_width_px, keep)
+                view, history = self.settings.view, self._memory.history()
+                job = Measure(frame.picture, view, config.overlay_width_px, keep, history)
                 answer = await analyst.do(job, captured_s + config.budget_s - time.monotonic())
                 if answer is not Mishap.CRASHED:
                     break
@@ -219,7 +222,7 @@ class Camera:
     ) -> Summary:
         if self._closed.is_set():
             raise DrawpointError("the camera was removed")
-        config = self._node.config
+        config, outcome = self._node.config, self._memory.take(outcome)
         origin = {"site": config.site, "node": config.node, "camera": self.name}
         versions = {"config_version": config.version, "model": self._node.analyst.model_name}
         summary = outcome.summary.model_copy(update={**facts, **origin, **versions})
@@ -242,4 +245,5 @@ def describe(summary: Summary) -> str:
         return f"{file}{summary.state}: {summary.reason}"
     sizes = summary.size_mm
     curve = f", P50 {sizes.p50:g} mm, P80 {sizes.p80:g} mm" if sizes else ""
-    return f"{file}{summary.fragments} fragments{curve}"
+    again = ", the same face again" if summary.repeat else ""
+    return f"{file}{summary.fragments} fragments{curve}{again}"

@@ -11,6 +11,17 @@ LENGTH_BYTES = 8
 
 
 @dataclass(frozen=True)
+class History:
+    """What is known of the camera. Only the analysis process reads `memory`."""
+
+    memory: bytes
+    live_step_s: float | None
+    """The time since the last frame. None for a folder."""
+    needs_overlay: bool
+    """Outline even a repeat, because the face's overlay was lost in a restart."""
+
+
+@dataclass(frozen=True)
 class Measure:
     """Answered with an `Outcome`."""
 
@@ -18,6 +29,7 @@ class Measure:
     view: View
     overlay_width_px: int
     keep_frame: bool
+    history: History | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,9 @@ class Outcome:
     summary: Summary
     overlay_jpeg: bytes | None = None
     frame_jpeg: bytes | None = None
+    memory: bytes | None = None
+    memory_matters: bool = False
+    """True if `memory` has changed in a way that must survive a restart."""
 
 
 def failed(reason: str, state: State = State.NO_IMAGE) -> Outcome:

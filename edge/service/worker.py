@@ -8,13 +8,15 @@ import os
 import pickle
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 import cv2
 import numpy as np
+from pydantic import ValidationError
 
-from edge.analysis import Usable, analyze, check_frame, measure_frame
+from edge.analysis import Analysis, Usable, analyze, check_frame, measure_frame, pixels
 from edge.arrays import Image
 from edge.errors import DrawpointError, ModelError
 from edge.images import decode_image
@@ -23,6 +25,8 @@ from edge.model_file import load_model
 from edge.service.jobs import LENGTH_BYTES, Measure, Outcome, Preview, failed, pack
 from edge.service.systemd import start_logging
 from edge.sizing.view import View
+from edge.tracking.follow import follow
+from edge.tracking.memory import Memory
 from edge.vision.model import Model
 from edge.vision.scene.glance import Glance
 from edge.vision.scene.verdict import Clearance
@@ -77,12 +81,35 @@ def _do(job: Measure | Preview, model: Model) -> Outcome | Snapshot:
 
 
 def _measure(job: Measure, model: Model) -> Outcome:
-    analysis = analyze(job.picture, view=job.view, model=model)
+    if job.history is None:
+        return _outcome(job, analyze(job.picture, view=job.view, model=model))
+    memory = _recall(job.history.memory)
+    before = memory.essence()
+    step_s, outline_anyway = job.history.live_step_s, job.history.needs_overlay
+    analysis = follow(pixels(job.picture), job.view, model, memory, step_s, outline_anyway)
+    stored, matters = memory.model_dump_json().encode(), memory.essence() != before
+    return replace(_outcome(job, analysis), memory=stored, memory_matters=matters)
+
+
+def _recall(stored: bytes) -> Memory:
+    try:
+        return Memory.model_validate_json(stored or b"{}")
+    except ValidationError:
+        log.error("a camera's memory was damaged; its faces are counted afresh")
+        return Memory()
+
+
+def _outcome(job: Measure, analysis: Analysis) -> Outcome:
+    """A repeat that was not outlined again is not worth encoding either."""
+    skipped = analysis.summary.repeat and not len(analysis.fragments)
     frame_jpeg = None
-    if job.keep_frame:
-        original = job.picture if isinstance(job.picture, bytes) else b""
-        frame_jpeg = original if original.startswith(b"\xff\xd8") else _jpeg(analysis.image, 92)
-    return Outcome(analysis.summary, analysis.overlay_jpeg(job.overlay_width_px), frame_jpeg)
+    if job.keep_frame and isinstance(job.picture, bytes) and job.picture.startswith(b"\xff\xd8"):
+        frame_jpeg = job.picture
+    elif job.keep_frame and not skipped:
+        frame_jpeg = _jpeg(analysis.image, 92)
+    has_overlay = skipped and job.history and not job.history.needs_overlay
+    overlay_jpeg = None if has_overlay else analysis.overlay_jpeg(job.overlay_width_px)
+    return Outcome(analysis.summary, overlay_jpeg, frame_jpeg)
 
 
 def _preview(job: Preview) -> Snapshot:
