@@ -1,14 +1,16 @@
 """`drawpoint analyze`."""
 
-import sys
+from collections import deque
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from edge.cli._extras import needs_extra
+from edge.cli._printing import Printer
 from edge.errors import ConfigError
-from edge.messages.summary import State, Summary
 from edge.sizing.view import View
+from edge.vision.scene.methods import Methods
 
 app = typer.Typer()
 
@@ -31,29 +33,61 @@ def analyze(
     overlay: Annotated[
         Path | None, typer.Option(help="Folder for pictures with outlines, <stem>.jpg.")
     ] = None,
+    cutouts: Annotated[
+        Path | None, typer.Option(help="Folder for single fragments, sorted by colour class.")
+    ] = None,
+    csv: Annotated[Path | None, typer.Option(help="A CSV file, one row a picture.")] = None,
+    per_fragment: Annotated[
+        bool, typer.Option("--per-fragment", help="Give --csv one row a fragment instead.")
+    ] = False,
+    report: Annotated[Path | None, typer.Option(help="One self-contained HTML file.")] = None,
+    methods: Annotated[
+        Methods, typer.Option(help="How views, texture and colours are judged.")
+    ] = Methods.BEST,
+    jobs: Annotated[int, typer.Option(min=1, max=256, help="Pictures at a time.")] = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(help="Work on this Dask cluster, such as tcp://host:8786.")
+    ] = None,
 ) -> None:
-    """Measure the rock in pictures. Exits with 1 if any could not be read."""
+    """Measure the rock in pictures. Exits with 1 if any could not be read.
+
+    The same command resumes an interrupted run.
+    """
     from edge.analysis import view_with_scale
-    from edge.batch import Outputs, analyze_file, picture_files
-    from edge.cli._progress import progress_bar
+    from edge.batch.files import Outputs, check_table_file, picture_files
+    from edge.batch.run import results
+    from edge.batch.tables import write_table
+    from edge.batch.work import Request
+    from edge.batch.workers import dask_workers, local_workers
+    from edge.console.report import MAX_PICTURES, write_report
     from edge.model_file import load_model
 
+    if per_fragment and not csv:
+        raise ConfigError("--per-fragment needs --csv")
+    if scheduler and jobs > 1:
+        raise ConfigError("give either --jobs or --scheduler")
+    for option, path in (("--csv", csv), ("--report", report)):
+        if path:
+            check_table_file(option, path)
     view, configured_model = _camera(config, camera)
     view = view_with_scale(view, mm_per_px)
-    loaded = load_model(model or configured_model)
-    pictures, outputs = picture_files(paths), Outputs(labels, overlay)
+    loaded, outputs = load_model(model or configured_model), Outputs(labels, overlay, cutouts)
+    request = Request(view, loaded, methods, outputs, per_fragment, MAX_PICTURES if report else 0)
+    pictures = picture_files(paths)
     outputs.prepare(pictures)
-    name_width = min(max(len(picture.name) for picture in pictures), 40)
-    if not json:
-        print(_heading(name_width, "mm" if view.scale else "px"))
-    unreadable = False
-    # On a terminal the rows themselves show the progress.
-    with progress_bar(not sys.stdout.isatty()) as bar:
-        for picture in bar.track(pictures, description="Analysing"):
-            summary = analyze_file(picture, view, loaded, outputs)
-            unreadable |= summary.state == State.NO_IMAGE
-            print(summary.to_json() if json else _row(name_width, summary), flush=True)
-    raise typer.Exit(int(unreadable))
+    printer = Printer(pictures, "mm" if view.scale else "px", json, keep=report is not None)
+    with (
+        needs_extra("cluster"),
+        dask_workers(scheduler) if scheduler else local_workers(jobs) as workers,
+    ):
+        shown = printer.passing_on(results(pictures, request, workers))
+        if csv:
+            write_table(csv, shown, view, per_fragment)
+        else:
+            deque(shown, maxlen=0)
+    if report:
+        write_report(report, printer.kept)
+    raise typer.Exit(int(printer.saw_unreadable))
 
 
 def _camera(config: Path | None, camera: str | None) -> tuple[View | None, Path | None]:
@@ -71,21 +105,3 @@ def _camera(config: Path | None, camera: str | None) -> tuple[View | None, Path 
             f"--camera must be one of those in {config}: {', '.join(settings.cameras)}"
         )
     return settings.cameras[camera], settings.model
-
-
-_SIZES = ("p10", "p50", "p80", "top")
-
-
-def _heading(name_width: int, unit: str) -> str:
-    sizes = "".join(f"{name.capitalize() + ' ' + unit:>9}" for name in _SIZES)
-    return f"{'File':{name_width}}  Fragments{sizes}  Fines"
-
-
-def _row(name_width: int, summary: Summary) -> str:
-    name = "".join(c if c.isprintable() else "?" for c in summary.file or "").ljust(name_width)
-    sizes = summary.size_mm or summary.size_px
-    if sizes is None:
-        return f"{name}  {summary.state}: {summary.reason}"
-    guessed = summary.extrapolated or []
-    cells = "".join(f"{'~' * (key in guessed) + f'{getattr(sizes, key):g}':>9}" for key in _SIZES)
-    return f"{name}  {summary.fragments:9}{cells}  {summary.fines_share:5.0%}"

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from edge.arrays import Labels
-from edge.batch import picture_files
+from edge.batch.files import picture_files
 from edge.errors import DrawpointError, ImageError
 from edge.images import read_image
 from edge.training.outline_files import CocoFile, Shape, read_label_image, read_labelme

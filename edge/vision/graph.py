@@ -1,5 +1,7 @@
 """An ONNX graph with one input and one output."""
 
+from functools import lru_cache
+
 import onnxruntime
 
 from edge.arrays import Floats
@@ -21,3 +23,12 @@ class Graph:
     def __call__(self, values: Floats) -> Floats:
         output: Floats = self._session.run(None, {self._input: values})[0]
         return output
+
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        return _received, (self.onnx,)
+
+
+@lru_cache(maxsize=6)
+def _received(onnx: bytes) -> Graph:
+    """A worker gets the model with every picture, and should load it once."""
+    return Graph(onnx)

@@ -3,17 +3,19 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 Tile = tuple[slice, slice]
 
-_MOST_THREADS = 8  # each holds a tile's working memory
+THREADS = ContextVar("threads", default=8)
+"""The most for one frame. Each holds a tile's working memory."""
 
 
 def on_all_cores(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
-    threads = min(len(os.sched_getaffinity(0)), _MOST_THREADS)
+    threads = min(len(os.sched_getaffinity(0)), THREADS.get())
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, jobs))
 

@@ -1,44 +1,59 @@
-"""Analyse picture files, and write what was asked for beside each result."""
+"""The picture files to read, and where their results go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from edge.analysis import analyze, shown_name
-from edge.errors import DrawpointError, ImageError
+from edge.errors import DrawpointError
 from edge.images import IMAGE_SUFFIXES
-from edge.messages.summary import State, Summary
-from edge.sizing.view import View
-from edge.vision.model import Model
-
-_MOST_LABELS = 65534  # 65535 marks ignored pixels in a label image
 
 
 @dataclass(frozen=True)
 class Outputs:
+    """Folders. None means that the result is not wanted."""
+
     labels: Path | None = None
     overlay: Path | None = None
+    cutouts: Path | None = None
 
-    def paths(self, picture: Path) -> list[Path]:
-        kinds = (self.labels, ".png"), (self.overlay, ".jpg")
-        return [folder / (picture.stem + suffix) for folder, suffix in kinds if folder]
+    def label_file(self, picture: Path) -> Path | None:
+        return self.labels and self.labels / f"{picture.stem}.png"
+
+    def overlay_file(self, picture: Path) -> Path | None:
+        return self.overlay and self.overlay / f"{picture.stem}.jpg"
+
+    def cutout_file(self, picture: Path, colour_class: int, label: int) -> Path | None:
+        return self.cutouts and self.cutouts / f"class-{colour_class}/{picture.stem}-{label}.png"
 
     def prepare(self, pictures: list[Path]) -> None:
         """Make the folders, unless an output would replace a picture or another output."""
         taken = {picture.resolve(): picture for picture in pictures}
         for picture in list(taken.values()):
-            for path in self.paths(picture):
+            cutout = self.cutout_file(picture, 0, 0)
+            for path in filter(
+                None, (self.label_file(picture), self.overlay_file(picture), cutout)
+            ):
                 if (other := taken.get(path.resolve())) is not None:
                     raise DrawpointError(
                         f"the result for {picture} would overwrite {other} or its result, "
                         f"as {path}: choose another folder, or analyse them separately"
                     )
                 taken[path.resolve()] = picture
-        for folder in filter(None, (self.labels, self.overlay)):
+        for folder in filter(None, (self.labels, self.overlay, self.cutouts)):
             folder.mkdir(parents=True, exist_ok=True)
+
+
+def write_files(files: Mapping[Path, bytes]) -> None:
+    for path, content in files.items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content)
+
+
+def check_table_file(option: str, path: Path) -> None:
+    """Fail before the work, above all on `--csv *.jpg`."""
+    if path.suffix.lower() in IMAGE_SUFFIXES or path.is_dir():
+        raise DrawpointError(f"{option} takes the name of a file to write, not {path}")
+    path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def picture_files(paths: Iterable[Path]) -> list[Path]:
@@ -57,18 +72,3 @@ def picture_files(paths: Iterable[Path]) -> list[Path]:
             raise DrawpointError(f"{path} holds no pictures ({', '.join(sorted(IMAGE_SUFFIXES))})")
         files += found
     return files
-
-
-def analyze_file(picture: Path, view: View, model: Model, outputs: Outputs) -> Summary:
-    try:
-        result = analyze(picture, view=view, model=model)
-    except ImageError as error:
-        return Summary(state=State.NO_IMAGE, reason=str(error), file=shown_name(picture))
-    if outputs.labels:
-        if result.labels.max() > _MOST_LABELS:
-            raise DrawpointError(f"{picture} has more fragments than a 16-bit image can label")
-        encoded = cv2.imencode(".png", result.labels.astype(np.uint16))[1]
-        outputs.paths(picture)[0].write_bytes(encoded.tobytes())
-    if outputs.overlay:
-        outputs.paths(picture)[-1].write_bytes(result.overlay_jpeg())
-    return result.summary

@@ -1,0 +1,1 @@
+"""An archive of pictures, analysed in order, on one core or many machines."""
