@@ -1,8 +1,9 @@
 """How much P80 moves when a labelled photo is cropped, mirrored or enlarged, and the edge's bias.
 
-    python tests/benchmarks/sizing_stability.py DATASET [--analyze] [--every N]
+    python tests/benchmarks/sizing_stability.py DATASET [--analyze [--originals DIR]] [--every N]
 
 DATASET has images/ and labels/. With --analyze the default model outlines each variant anew.
+DIR holds some of the same photos, by name, at the camera's resolution.
 """
 
 import argparse
@@ -63,6 +64,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--analyze", action="store_true")
+    parser.add_argument("--originals", type=Path)
     parser.add_argument("--every", type=int, default=1, help="use every Nth photo")
     args = parser.parse_args()
     model = load_model() if args.analyze else None
@@ -80,6 +82,9 @@ def main():
         original = sized(image, labels, 1)
         for name, (change, zoom) in VARIANTS.items():
             ratios[name].append(sized(change(image), change(labels), zoom) / original)
+        if model and args.originals and (args.originals / path.name).exists():
+            full = read_image(args.originals / path.name)
+            ratios["camera's resolution"].append(sized(full, None, len(full) / len(image)) / original)
         if not model:  # the edge is judged on the given outlines
             for name, ratio in edge_errors(image, labels).items():
                 ratios[name].append(ratio)
