@@ -24,6 +24,7 @@ def demo(
 ) -> None:
     """Run simulated draw points through the service and the console."""
     import asyncio
+    import logging
     import tempfile
     from pathlib import Path
 
@@ -32,6 +33,8 @@ def demo(
     with needs_extra("demo"):
         from edge.demo import prepare, run
 
+    # Alarms are shown as the subscriber receives them, not a second time from the node's log.
+    logging.getLogger("edge.service.alarms").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory(prefix="drawpoint-demo-") as folder:
         prepared = prepare(Path(folder), port)
         asyncio.run(run(prepared, lambda: _announce(prepared), _show, seconds))
@@ -45,7 +48,7 @@ def _announce(demo: "Demo") -> None:
     print(
         f"The console is at {address_of(config.console)}\n"
         f"To try its set-up page, sign in as {USER} with the password {demo.password}\n\n"
-        f"{len(config.cameras)} simulated draw points; in about a minute, fines raise an alarm at"
+        f"{len(config.cameras)} simulated draw points; within two minutes, fines raise an alarm at"
         f" {DRIFTING}.\nCtrl-C stops. In another terminal, try:\n"
         f"  drawpoint watch --config {demo.config_file}\n"
         f"  mosquitto_sub -h 127.0.0.1 -p {config.mqtt.port} -v"

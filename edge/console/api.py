@@ -69,7 +69,7 @@ class Api:
         nodes = [
             {
                 "node": name,
-                "status": node.status,
+                "status": board.absence(name, time.time()) or "online",
                 "health": node.health and node.health.model_dump(mode="json", exclude={"cameras"}),
                 "missing": ledgers[name].missing if name in ledgers else 0,
                 "lost": ledgers[name].lost if name in ledgers else 0,

@@ -11,6 +11,8 @@ from edge.messages.summary import Summary
 # mosquitto hands a subscriber at most this many retained messages at once.
 MAX_POINTS = 1000
 RECENT_FACES = 24
+_MISSED_HEALTHS = 4
+_LEAST_SILENCE_S = 120
 
 
 @dataclass
@@ -36,16 +38,26 @@ class Node:
     health: Health | None = None
     alive: bool = False
     """Whether it has sent a summary on this connection; it may never send a status."""
+    heard_s: float = 0
 
 
 class Board:
-    def __init__(self) -> None:
+    def __init__(self, health_interval_s: float) -> None:
         self.points: dict[Key, Point] = {}
         self.nodes: dict[str, Node] = {}
         self.link_problem: str | None = "connecting to the broker"
         self.unreadable = 0
         self.overfull = False
         self._unconfirmed: set[tuple[Key, str]] = set()
+        self._silence_s = max(_MISSED_HEALTHS * health_interval_s, _LEAST_SILENCE_S)
+
+    def absence(self, name: str, now_s: float) -> str | None:
+        """`offline`, `stopped` or `silent`. A broker that lost power keeps an `online` for ever."""
+        node = self.nodes[name]
+        if node.status in (Status.OFFLINE, Status.STOPPED):
+            return node.status
+        overdue = node.health and node.heard_s < now_s - self._silence_s
+        return "silent" if overdue or not (node.status or node.alive) else None
 
     def admit(self, letter: Letter) -> bool:
         """Make room for the sender, unless the board is full or the letter holds nothing."""
@@ -74,7 +86,10 @@ class Board:
                 del self.nodes[letter.node]
                 self.points = {k: p for k, p in self.points.items() if k[0] != letter.node}
             case "health", Health() as health:
-                node.health = health
+                if health != node.health:
+                    # The first may have stood on the broker for long.
+                    sent_s = now_s if node.health else min(health.at.timestamp(), now_s)
+                    node.health, node.heard_s = health, max(node.heard_s, sent_s)
                 self._follow_camera_list(letter.node, health)
             case "latest", None:
                 del self.points[key]
@@ -82,7 +97,8 @@ class Board:
                 self.points[key].unreadable = True
             case kind, Summary() as summary:
                 point = self.points[key]
-                node.alive |= kind == "summary"
+                if kind == "summary":
+                    node.alive, node.heard_s = True, now_s
                 numbered_later = summary.seq is None or summary.seq > point.seq
                 taken = summary.captured_at
                 taken_later = taken and taken.timestamp() > point.time_s

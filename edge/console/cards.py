@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
-from edge.console.board import MAX_POINTS, Board, Node, Point
-from edge.console.letters import Key, Status
+from edge.console.board import MAX_POINTS, Board, Point
+from edge.console.letters import Key
 from edge.messages.summary import State
 
 Condition = Literal["offline", "old", "no_size", "measuring"]
-_CONDITIONS = ("offline", "old", "no_size", "measuring")
+_CONDITIONS = get_args(Condition)
 _CLOCK_SLACK_S = 300
 _PROBLEMS_SHOWN = 5
 _ON_A_CARD = re.compile(r"camera [^:]*: (no_image|over_budget):")
@@ -44,10 +44,10 @@ def title(name: str) -> str:
 
 def cards(board: Board, now_s: float, old_after_s: float) -> list[Card]:
     """Alarms first, the newest on top; then what is not measuring; then by name."""
-    return sorted((card(board, key, now_s, old_after_s) for key in board.points), key=_urgency)
+    return sorted((_card(board, key, now_s, old_after_s) for key in board.points), key=_urgency)
 
 
-def card(board: Board, key: Key, now_s: float, old_after_s: float) -> Card:
+def _card(board: Board, key: Key, now_s: float, old_after_s: float) -> Card:
     point = board.points[key]
     summary = point.summary
     sizes = summary.size_mm if summary else None
@@ -58,7 +58,7 @@ def card(board: Board, key: Key, now_s: float, old_after_s: float) -> Card:
     ]
     return Card(
         *key,
-        *_condition(key[0], board.nodes[key[0]], point, now_s - old_after_s),
+        *_condition(key[0], board.absence(key[0], now_s), point, now_s - old_after_s),
         alarms=sorted(raised, key=lambda alarm: -alarm.since_s),
         time_s=point.time_s if summary else None,
         p80_mm=sizes.p80 if sizes else None,
@@ -68,12 +68,12 @@ def card(board: Board, key: Key, now_s: float, old_after_s: float) -> Card:
     )
 
 
-def notices(board: Board) -> list[str]:
+def notices(board: Board, now_s: float) -> list[str]:
     """What is wrong with the nodes and the traffic, in sentences."""
     said = []
     for name, node in sorted(board.nodes.items()):
-        if node.status in (Status.OFFLINE, Status.STOPPED):
-            said.append(f"Node {name} is {node.status}.")
+        if absence := board.absence(name, now_s):
+            said.append(f"Node {name} is {absence}.")
         elif node.health:
             problems = [text for text in node.health.problems if not _ON_A_CARD.match(text)]
             said += [f"Node {name}: {text[:300]}." for text in problems[:_PROBLEMS_SHOWN]]
@@ -83,13 +83,11 @@ def notices(board: Board) -> list[str]:
 
 
 def _condition(
-    name: str, node: Node, point: Point, old_before_s: float
+    node: str, absence: str | None, point: Point, old_before_s: float
 ) -> tuple[Condition, str, str | None]:
     summary = point.summary
-    if node.status in (Status.OFFLINE, Status.STOPPED):
-        return "offline", node.status.capitalize(), f"Node {name} is {node.status}"
-    if node.status is None and not node.alive:
-        return "offline", "No contact", f"No word from node {name}"
+    if absence:
+        return "offline", absence.capitalize(), f"Node {node} is {absence}"
     if point.unreadable:
         return "old", "Unreadable", "Its newest summary cannot be read"
     if summary is None:
@@ -100,10 +98,10 @@ def _condition(
         return "no_size", title(summary.state), summary.reason and summary.reason[:300]
     if summary.size_px and not summary.size_mm:
         return "no_size", "No scale", "Set a scale to get millimetres"
-    if summary.captured_at and summary.captured_at.timestamp() > point.received_s + _CLOCK_SLACK_S:
-        return "measuring", "Measured", "The node's clock is ahead"
     if summary.size_mm is None:
         return "no_size", "No size", summary.reason and summary.reason[:300]
+    if summary.captured_at and summary.captured_at.timestamp() > point.received_s + _CLOCK_SLACK_S:
+        return "measuring", "Measured", "The node's clock is ahead"
     return "measuring", "Same face" if summary.repeat else "Measured", None
 
 

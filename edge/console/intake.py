@@ -41,7 +41,7 @@ _MAX_UNPAIRED = 100
 
 class Intake:
     def __init__(self, config: Config, history: History) -> None:
-        self.board = Board()
+        self.board = Board(config.health_interval_s)
         self.pictures = Pictures()
         self.ledgers = history.ledgers()
         self.disk_problem: str | None = None
@@ -89,8 +89,9 @@ class Intake:
                     self._ledger(letter.node, outbox.seq + 1).expect_outbox(outbox)
                 case _, Reply() as reply:
                     self._note_reply(letter.node, reply)
-                case "overlay", bytes() | None as jpeg:
-                    self.pictures.put(letter.key, jpeg)
+                case "overlay", body:
+                    # Even an unreadable one ends the old picture, which would pass for the new.
+                    self.pictures.put(letter.key, body if isinstance(body, bytes) else None)
                 case "evidence", bytes() as jpeg:
                     self._evidence[letter.key, letter.name] = jpeg, time.monotonic()
                     self._pair_evidence()

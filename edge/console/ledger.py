@@ -58,8 +58,10 @@ class Ledger:
         """A console that is new to a node also fetches the node's recent past."""
         if outbox.seq > self.high:
             self.expect(outbox.seq)
-        if outbox.oldest_seq and not self.backfilled:
-            self.expect(max(outbox.oldest_seq, outbox.seq - _BACKFILL + 1))
+        # This report may be older than the node's first summary.
+        first = max(outbox.oldest_seq or outbox.seq + 1, outbox.seq - _BACKFILL + 1)
+        if first < self.low and not self.backfilled:
+            self.expect(first)
         self.backfilled = True
 
     def strike(self, first: int, last: int) -> int:

@@ -14,6 +14,7 @@ _MAX_NAME_LENGTH = 100
 _MAX_SUMMARY_BYTES = 16_000
 _MAX_ALARM_BYTES = 4_000
 _MAX_HEALTH_BYTES = 500_000
+_MAX_PICTURE_BYTES = 5_000_000
 _MAX_SIEVES = 40
 _LARGEST_MM = 1e9
 # The largest whole number that a browser holds exactly.
@@ -64,7 +65,7 @@ def open_letter(message: Message) -> Letter | None:
             names, name = [node, camera], "/".join(rest)
         case _:
             return None
-    if not all(0 < len(text) <= _MAX_NAME_LENGTH for text in names):
+    if not all(map(_is_name, names)):
         return None
     try:
         body = _body(kind, message.payload, node, camera) if message.payload else None
@@ -81,7 +82,9 @@ def _body(kind: str, payload: bytes, node: str, camera: str) -> Body:
         case "health" if len(payload) <= _MAX_HEALTH_BYTES:
             health = Health.model_validate_json(payload)
             _check_counts(health.outbox.seq, health.outbox.oldest_seq)
-            return health
+            _check_times(health.at)
+            if all(map(_is_name, health.cameras)):
+                return health
         case "reply":
             return Reply.model_validate_json(payload)
         case "summary" | "latest" if len(payload) <= _MAX_SUMMARY_BYTES:
@@ -92,9 +95,14 @@ def _body(kind: str, payload: bytes, node: str, camera: str) -> Body:
             alarm = Alarm.model_validate_json(payload)
             _check_times(alarm.since, alarm.raised_at)
             return alarm.model_copy(update=sender)
-        case "overlay" | "evidence" if payload.startswith(_JPEG_START):
-            return payload
+        case "overlay" | "evidence" if len(payload) <= _MAX_PICTURE_BYTES:
+            if payload.startswith(_JPEG_START):
+                return payload
     return Unreadable()
+
+
+def _is_name(text: str) -> bool:
+    return 0 < len(text) <= _MAX_NAME_LENGTH
 
 
 def _check_summary(summary: Summary) -> None:

@@ -34,7 +34,7 @@ class Overview:
             "site": self._config.site,
             "now_s": time.time(),
             "link_problem": board.link_problem,
-            "notices": list(self._notices()),
+            "notices": self._notices(),
             "order": list(self._cards) if self._order_revision > known else None,
             "cards": [
                 vars(card) | {"alarms": [vars(alarm) for alarm in card.alarms], "picture": tag}
@@ -58,7 +58,7 @@ class Overview:
 
     def _notices(self) -> list[str]:
         intake = self._intake
-        said = notices(intake.board)
+        said = notices(intake.board, time.time())
         if intake.disk_problem:
             said.insert(0, f"History is not being stored: {intake.disk_problem}.")
         if (missing := intake.missing) >= _SHOWN_FROM_MISSING:

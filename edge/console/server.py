@@ -52,7 +52,7 @@ async def serve(config: Config, announce: Callable[[], None]) -> None:
 
 
 @contextlib.asynccontextmanager
-async def running(config: Config) -> AsyncIterator[Intake]:
+async def running(config: Config) -> AsyncIterator[None]:
     """Serves while the block runs. Raises DrawpointError if it cannot start."""
     settings, folder = config.console, config.state_dir / "console"
     with (
@@ -68,7 +68,7 @@ async def running(config: Config) -> AsyncIterator[Intake]:
                 reading = tasks.create_task(intake.run())
                 serving = tasks.create_task(server.serve([listener]))
                 try:
-                    yield intake
+                    yield
                 except (DrawpointError, OSError) as error:
                     # Raised inside the group, it would reach the user as a traceback.
                     failure: Exception | None = error

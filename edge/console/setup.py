@@ -61,7 +61,6 @@ class Setup:
         return JSONResponse(
             {
                 "base": _base(current),
-                "version": current.version_in_force,
                 "view": view.model_dump(mode="json", include=_DRAWN),
                 "snapshot": snapshot.model_dump(mode="json"),
                 "signed": config.updates.signing_key_file is not None,

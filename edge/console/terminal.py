@@ -25,7 +25,8 @@ _PIPE_WIDTH = 240
 
 async def watch(config: Config, search: str, *, once: bool) -> None:
     """Until cancelled. Printed once, and whole, if asked or if the output is no terminal."""
-    board, console = Board(), Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    board = Board(config.health_interval_s)
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
 
     def receive(letter: Letter) -> None:
         if board.admit(letter):
@@ -39,11 +40,13 @@ async def watch(config: Config, search: str, *, once: bool) -> None:
                 await asyncio.sleep(0.05)
             if board.link_problem:
                 raise DrawpointError(board.link_problem)
-            console.print(screen(config, board, search))
+            with console.capture() as padded:
+                console.print(_screen(config, board, search))
+            print(*map(str.rstrip, padded.get().splitlines()), sep="\n")
             return
         with Live(console=console, screen=True, auto_refresh=False) as live:
             while True:
-                live.update(screen(config, board, search, console.height), refresh=True)
+                live.update(_screen(config, board, search, console.height), refresh=True)
                 await asyncio.sleep(_REFRESH_S)
     finally:
         feeding.cancel()
@@ -51,7 +54,7 @@ async def watch(config: Config, search: str, *, once: bool) -> None:
             await feeding
 
 
-def screen(config: Config, board: Board, search: str, height: int | None = None) -> Group:
+def _screen(config: Config, board: Board, search: str, height: int | None = None) -> Group:
     now_s = time.time()
     every = cards(board, now_s, config.console.old_after_s)
     counts = Counter("alarm" if card.alarms else card.condition for card in every)
@@ -60,9 +63,9 @@ def screen(config: Config, board: Board, search: str, height: int | None = None)
         f"{counts['no_size']} without size, {counts['measuring']} measuring"
     )
     head = [_text(f"{config.site}: {tally}", "bold")]
+    head += [_text(f"! {text}", "yellow") for text in notices(board, now_s)[:_NOTICES_SHOWN]]
     if board.link_problem:
         head = [_text(f"{config.site}: NOT LIVE: {board.link_problem}", "bold reverse yellow")]
-    head += [_text(f"! {text}", "yellow") for text in notices(board)[:_NOTICES_SHOWN]]
     found = [card for card in every if search.lower() in f"{card.camera} {card.node}".lower()]
     shown = found[: max(height - len(head) - 2, 1)] if height else found
     table = Table(box=None, pad_edge=False, expand=height is not None)

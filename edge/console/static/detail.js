@@ -28,14 +28,13 @@ export function detail(point) {
   async function load() {
     const own = ++turn;
     try {
-      const spanS = chosenSpanS;
-      const [answer, trend] = await Promise.all([request(address("api/point", point)), request(address("api/trend", point, { span_s: spanS }))]);
+      const [answer, trend] = await Promise.all([request(address("api/point", point)), request(address("api/trend", point, { span_s: chosenSpanS }))]);
       if (own !== turn) return;
       alarms = answer.alarms;
       showSummary(answer.summary);
       put(alarmList, alarmHistory(alarms, cardOf(id)));
       put(trends, trendCharts(trend, alarms));
-      put(spans, spanButtons(spanS));
+      put(spans, spanButtons());
     } catch (error) {
       if (own === turn && !live.problem) put(result, h("p", { class: "empty" }, `Cannot load this draw point: ${error.message}.`));
     }
@@ -47,21 +46,18 @@ export function detail(point) {
       ? [passingCurve(summary), h("p", { class: "note" }, facts(summary))]
       : h("p", { class: "empty" }, `No size. ${summary?.reason ?? card?.why ?? ""}`));
     put(colours, colourClasses(summary?.colour_classes));
-    put(caption, card?.picture == null ? h("p", { class: "empty" }, "No picture has arrived.") : [
-      summary?.size_mm && sizeKey(),
-      ["no_image", "over_budget"].includes(summary?.state) && h("p", { class: "note" }, "This is an earlier picture."),
-    ]);
+    put(caption, card?.picture == null ? h("p", { class: "empty" }, "There is no picture.") : summary?.size_mm && sizeKey());
   }
 
-  function spanButtons(spanS) {
+  function spanButtons() {
     const choose = (lengthS) => () => {
       chosenSpanS = lengthS;
       load();
     };
     return [
       h("span", { class: "choice" }, Object.entries(SPANS_S).map(([name, lengthS]) =>
-        h("button", { "aria-pressed": String(lengthS === spanS), onclick: choose(lengthS) }, name))),
-      h("a", { class: "button", href: address("api/frames.csv", point, { span_s: spanS }), download: true }, "CSV"),
+        h("button", { "aria-pressed": String(lengthS === chosenSpanS), onclick: choose(lengthS) }, name))),
+      h("a", { class: "button", href: address("api/frames.csv", point, { span_s: chosenSpanS }), download: true }, "CSV"),
     ];
   }
 

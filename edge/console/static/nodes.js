@@ -8,7 +8,7 @@ import { chip } from "./overview.js";
 const REFRESH_MS = 2000;
 
 export function nodes() {
-  const body = h("section", { class: "panel wide" });
+  const body = h("section", { class: "panel" });
   let answer = null;
   let askedMs = -Infinity;
 
@@ -27,7 +27,7 @@ export function nodes() {
 }
 
 function row({ node, status, health, missing, lost }) {
-  const label = live.problem ? "Not live" : (status ?? "no status").replace(/^./, (first) => first.toUpperCase());
+  const label = live.problem ? "Not live" : status.replace(/^./, (first) => first.toUpperCase());
   return [
     h("b", {}, node),
     chip({ condition: label === "Online" ? "measuring" : "offline", label }),

@@ -48,10 +48,7 @@ export function path(kind, points) {
 
 /** Entries are [the class of a mark, its meaning]. */
 export function legend(...entries) {
-  const sample = (kind) => {
-    if (/band|strip/.test(kind)) return svg("rect", { class: kind, y: 1, width: 22, height: 8 });
-    return /dot/.test(kind) ? svg("circle", { class: kind, cx: 11, cy: 5, r: 2.5 }) : path(kind, [[0, 5], [22, 5]]);
-  };
+  const sample = (kind) => (/band|strip/.test(kind) ? svg("rect", { class: kind, y: 1, width: 22, height: 8 }) : path(kind, [[0, 5], [22, 5]]));
   return h("ul", { class: "legend" }, entries.filter(Boolean).map(([kind, text]) =>
     h("li", {}, svg("svg", { viewBox: "0 0 22 10" }, sample(kind)), text)));
 }
