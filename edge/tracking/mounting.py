@@ -12,6 +12,9 @@ from edge.vision.scene.glance import shrink
 from edge.vision.scene.verdict import Refusal
 
 _STEADY_AGREEMENTS = 2
+_FURTHEST_KNOCK = 0.4
+# Photos cropped by hand can differ by a few rows, and a camera's modes never do.
+_LEAST_RESIZE = 0.05
 _PLACEMENT = {"scale", "frame_px", "lens", "region", "exclude"}
 
 
@@ -50,7 +53,8 @@ def resolution_for(
     if memory.face and aim and not aim.has_moved:
         return followed
     is_steady = mounting.agreements >= _STEADY_AGREEMENTS
-    looks_alike = same_shape(size_px, known.last_px) or find_aim(before, now)
+    is_resized = abs(size_px[0] / known.last_px[0] - 1) > _LEAST_RESIZE
+    looks_alike = (is_resized and same_shape(size_px, known.last_px)) or find_aim(before, now)
     if not (mounting.has_surroundings or (is_steady and looks_alike)):
         return unrelated
     return Refusal(
@@ -75,12 +79,14 @@ def check_aim(memory: Memory, now: Image, from_face: Aim | None, is_fixed: bool)
     from_anchor = from_face
     if not memory.face or memory.face.thumbnail != mounting.anchor:
         from_anchor = find_aim(mounting.anchor.grey, like(now, mounting.anchor.grey))
-    aim = from_anchor or from_face
-    if aim and not aim.has_moved:
-        mounting.moved = None
-    elif aim and (is_fixed or mounting.agreements):
+    aim, is_fixed = from_anchor or from_face, is_fixed or mounting.has_surroundings
+    # Loose photos may overlap too, so in a folder the view must have stood still, and be near.
+    is_same_camera = is_fixed or (mounting.agreements and aim and aim.shift < _FURTHEST_KNOCK)
+    if aim and aim.has_moved and is_same_camera:
         mounting.moved = f"the view has shifted by {aim.shift:.0%} of its width"
         mounting.moved += f" and zoomed by {aim.zoom - 1:+.0%}"
+    elif aim or not is_fixed:
+        mounting.moved = None
     if mounting.moved:
         advice = "move the camera back, or set its scale or region anew"
         return Refusal(State.CAMERA_MOVED, f"{mounting.moved}: {advice}")

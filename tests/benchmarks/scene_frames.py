@@ -9,6 +9,7 @@ import numpy as np
 from edge.simulation import Boulder, random_scene, render
 from edge.training.augment import underground
 from edge.training.picture import Picture
+from tests.support.views import grainy, to_bytes, zoomed
 
 _SKIMAGE = (
     "astronaut.png brick.png camera.png cell.png chelsea.png chessboard_RGB.png clock_motion.png "
@@ -29,26 +30,12 @@ def bundled_photos():
     return [cv2.imread(str(path)) for path in paths]
 
 
-def to_bytes(values):
-    values = np.clip(values, 0, 255).astype(np.uint8)
-    return np.dstack([values] * 3) if values.ndim == 2 else values
-
-
-def grainy(values, rng, sigma=2):
-    return to_bytes(values + sigma * rng.standard_normal((*values.shape[:2], 1), np.float32))
-
-
 def grey(image):
     return to_bytes(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
 
 
 def dim_and_dusty(image, seed):
     return underground(lambda: Picture("", image, None), seed).image
-
-
-def zoomed(image, factor):
-    how = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
-    return cv2.resize(image, None, fx=factor, fy=factor, interpolation=how)
 
 
 def pile(seed, **changes):

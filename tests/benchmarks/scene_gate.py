@@ -1,6 +1,6 @@
 """How often unusable frames get a size, and how often rock is refused.
 
-    python tests/benchmarks/scene_gate.py ROCK_FOLDER... [--methods best published rules]
+    python -m tests.benchmarks.scene_gate ROCK_FOLDER... [--methods best published rules]
 
 Needs scikit-image, for its sample photos.
 """
@@ -8,9 +8,8 @@ Needs scikit-image, for its sample photos.
 import argparse
 from collections import Counter, defaultdict
 
-from scene_frames import bundled_photos, read_all, unusable, usable
-
 from edge import analyze, load_model
+from tests.benchmarks.scene_frames import bundled_photos, read_all, unusable, usable
 
 
 def table(title, frames, model, methods, wrong):

@@ -1,6 +1,6 @@
 """How well repeats, new faces and a moved camera are told apart.
 
-python tests/benchmarks/scene_tracking.py ROCK_FOLDER
+python -m tests.benchmarks.scene_tracking ROCK_FOLDER
 """
 
 import sys
@@ -8,11 +8,12 @@ from collections import Counter
 
 import cv2
 import numpy as np
-from scene_frames import grainy, read_all
 
 from edge.vision.scene.change import find_aim, same_pile, thumbnail
+from tests.benchmarks.scene_frames import read_all
 from tests.support.views import (
     dusty,
+    grainy,
     moved,
     stamped,
     with_boulder,

@@ -1,7 +1,34 @@
 """What can happen to a camera's view of a pile."""
 
+import functools
+
 import cv2
 import numpy as np
+
+from edge.simulation import Scene, render
+
+
+@functools.cache
+def pile(seed=1, **changes):
+    """A small simulated face. It is shared between tests, so it cannot be written to."""
+    settings = {"width_px": 512, "height_px": 320, "range_mm": 2500, "p50_mm": 150} | changes
+    image = render(Scene(seed=seed, **settings)).image
+    image.flags.writeable = False
+    return image
+
+
+def to_bytes(values):
+    values = np.clip(values, 0, 255).astype(np.uint8)
+    return np.dstack([values] * 3) if values.ndim == 2 else values
+
+
+def grainy(values, rng, sigma=2):
+    return to_bytes(values + sigma * rng.standard_normal((*values.shape[:2], 1), np.float32))
+
+
+def zoomed(image, factor):
+    how = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+    return cv2.resize(image, None, fx=factor, fy=factor, interpolation=how)
 
 
 def _clouds(rng, shape, sigma_px):
