@@ -54,6 +54,6 @@ def check_secret_files(config: Config, config_path: Path) -> Iterator[Finding]:
     files = {config_path if login.password else login.password_file for login in logins}
     for path in sorted(filter(None, files | {config.mqtt.key_file})):
         with contextlib.suppress(OSError):
-            if path.stat().st_mode & stat.S_IROTH:
+            if path.stat().st_mode & stat.S_IROTH and path.parent.stat().st_mode & stat.S_IXOTH:
                 fact = f"{path} holds a secret and is readable by all"
                 yield Finding("warn", "secrets", fact, "Give it group drawpoint and mode 640.")

@@ -42,10 +42,6 @@ class Message:
     retain: bool = False
 
 
-def _ignore(message: Message) -> None:
-    pass
-
-
 class Connection:
     """Made by `connect`. Once it is lost, futures that wait for the broker are cancelled."""
 
@@ -84,6 +80,10 @@ class Connection:
             return self._await_answer(None)
         sent = self._client.publish(message.topic, message.payload, qos=1, retain=message.retain)
         return self._await_answer(sent.mid)
+
+    def send_unconfirmed(self, message: Message) -> None:
+        """At QoS 0, on a connection that is not lost."""
+        self._client.publish(message.topic, message.payload, qos=0)
 
     def subscribe(self, topic: str, *, mark_old: bool = False) -> asyncio.Future[str | None]:
         """At QoS 1, with a result like that of `publish`.
@@ -127,10 +127,11 @@ class Connection:
         for answer in (self.accepted, *self._answers.values()):
             answer.cancel()
 
-    def disconnect(self) -> None:
-        """Leave in good order, so that the broker drops the will."""
+    def disconnect(self, *, with_will: bool = False) -> None:
+        """Leave in good order. The broker drops the will, unless it is asked for on MQTT 5."""
         if not self.lost.done():
-            self._client.disconnect()
+            reason = ReasonCode(PacketTypes.DISCONNECT, "Disconnect with will message")
+            self._client.disconnect(reason if with_will else None)
             self._step(self._client.loop_write)
 
     def _await_answer(self, packet_id: int | None) -> asyncio.Future[str | None]:
@@ -199,13 +200,15 @@ async def connect(
     client_id: str,
     *,
     will: Message | None = None,
-    on_message: Callable[[Message], None] = _ignore,
+    on_message: Callable[[Message], None] = lambda message: None,
+    on_dialled: Callable[[], None] = lambda: None,
 ) -> AsyncIterator[Connection]:
     """One attempt, with a clean session. Raises BrokerError, which names the cause."""
     with contextlib.closing(CallThread()) as thread:
         client = await thread.call(lambda: _dial(settings, client_id, will))
     connection = Connection(client, on_message)
     try:
+        on_dialled()
         await connection.confirm(connection.accepted, "the login")
         yield connection
     finally:

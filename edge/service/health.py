@@ -18,6 +18,7 @@ from edge.messages.health import (
 from edge.messages.summary import State
 from edge.mqtt import topics
 from edge.mqtt.database import StorageError
+from edge.service import alarms, plant
 from edge.service.camera import Camera
 from edge.service.clock import StepWatch, is_synchronized
 from edge.service.frames import MIN_FREE_BYTES
@@ -70,6 +71,8 @@ class HealthReporter:
             yield f"the broker refuses {topic}: {reason}"
         for topic, reason in node.link.refused_subscriptions.items():
             yield f"the broker refuses a subscription to {topic}: {reason}"
+        yield from plant.problems(node)
+        yield from alarms.problems(node)
         if any(camera.overloaded for camera in node.cameras.values()):
             yield "overloaded: frames come faster than they can be measured"
         for name, camera in node.cameras.items():

@@ -14,6 +14,7 @@ All of it runs on the service's loop and must not block.
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from edge.messages.summary import State
 from edge.mqtt import topics
 from edge.service import alarms, plant
 from edge.service.commands import Commands
@@ -25,9 +26,11 @@ if TYPE_CHECKING:
 
 def _show_overlays(node: "Node") -> None:
     def show(outcome: Outcome) -> None:
-        if outcome.overlay_jpeg:
+        # A picture carries no time, so an old one would pass for the present view.
+        is_blind = outcome.summary.state in (State.NO_IMAGE, State.OVER_BUDGET)
+        if outcome.overlay_jpeg or is_blind:
             topic = topics.camera(str(outcome.summary.camera), "overlay")
-            node.publisher.show(topic, outcome.overlay_jpeg)
+            node.publisher.show(topic, outcome.overlay_jpeg or b"")
 
     node.recorder.listeners.append(show)
 

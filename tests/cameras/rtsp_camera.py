@@ -132,7 +132,7 @@ class RtspCamera(ExitStack):
         options = {"preset": "ultrafast", "tune": "zerolatency"}
         options[key] = f"keyint={gap}:min-keyint={gap}:scenecut=0{extra}"
         stream = output.add_stream(codec, FRAMES_PER_S, options)
-        stream.height, stream.width = numbered_picture(0).shape[:2]
+        stream.codec_context.height, stream.codec_context.width = numbered_picture(0).shape[:2]
         return stream
 
     def _feed(self, streams):

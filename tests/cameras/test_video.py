@@ -15,7 +15,7 @@ def record(path, degrees=0):
     """Four seconds at ten frames each, in rows that do not end on a word boundary."""
     with av.open(path, "w") as video:
         stream = video.add_stream("libx264", 10, {"g": "10"})
-        stream.height, stream.width = 180, 318
+        stream.codec_context.height, stream.codec_context.width = 180, 318
         if degrees:
             stream.set_display_rotation(degrees)
         for number in range(40):
@@ -59,7 +59,7 @@ def test_a_lost_slice_spoils_a_frame_but_sloppy_metadata_does_not(
     def grab_after(change):
         with av.open(tmp_path / "a.ts", "w") as video:
             stream = video.add_stream(codec, 10, options)
-            stream.height, stream.width = 180, 320
+            stream.codec_context.height, stream.codec_context.width = 180, 320
             frame = av.VideoFrame.from_ndarray(numbered_picture(5), "bgr24")
             (whole,) = [*stream.encode(frame), *stream.encode(None)]
             data = bytes(whole)

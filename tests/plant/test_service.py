@@ -68,7 +68,7 @@ def test_a_host_follows_the_node_through_a_rebirth_a_reconnect_and_restarts(
         plant_broker.stop()
         service.drop("2.jpg", data=b"no picture")
         assert subscriber.wait_for("summary", 2)[1]["state"] == "no_image"
-        service.wait_for_log("Sparkplug: cannot connect")
+        subscriber.wait_for("health", where=lambda h: "Sparkplug: cannot connect" in str(h))
         # Held still, so that the host is back first and misses no birth.
         service.process.send_signal(signal.SIGSTOP)
         listener = Listener(plant_broker.start(users=users))

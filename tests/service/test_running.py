@@ -29,6 +29,7 @@ def test_files_become_summaries_once_each_across_a_restart(service, broker, subs
     assert first["captured_at"].endswith("Z")
     service.drop("page.jpg", data=rock_jpeg()[:300] + b"\xff\xd9", camera="gone")
     assert subscriber.wait_for("gone/summary")[0]["state"] == "no_image"
+    subscriber.wait_for_payload("gone/overlay", b"")
 
     process = psutil.Process(service.process.pid)
     peers = {c.raddr for p in (process, *process.children()) for c in p.net_connections()}

@@ -7,13 +7,9 @@ import random
 import time
 from typing import TYPE_CHECKING
 
-from paho.mqtt.packettypes import PacketTypes
-from paho.mqtt.reasoncodes import ReasonCode
-
 from edge.config.plant import SparkplugSettings
-from edge.mqtt.connection import BrokerError, Connection, Message, _dial
+from edge.mqtt.connection import BrokerError, Connection, Message, connect
 from edge.mqtt.database import StorageError
-from edge.mqtt.threads import CallThread
 from edge.service.plant.readings import read_cameras
 from edge.service.plant.sparkplug.session import SEQ_MODULUS, Session
 
@@ -27,26 +23,6 @@ _LOOK_EVERY_S = 1
 _FIRST_WAIT_S = 0.25
 _LONGEST_WAIT_S = 10
 _FAREWELL_S = 1
-
-
-class _SparkplugConnection(Connection):
-    """Adds what Sparkplug prescribes: QoS 0, and its way of leaving."""
-
-    @property
-    def is_open(self) -> bool:
-        return not self._lost.done()
-
-    def send(self, message: Message) -> None:
-        self._client.publish(message.topic, message.payload, qos=0)
-
-    async def leave(self, death: Message) -> None:
-        answer = self.publish(death)
-        await asyncio.wait([answer], timeout=_FAREWELL_S)
-        if self.is_open and answer.done():
-            # MQTT 3.1.1 has no reason codes, and paho leaves it out there.
-            reason = ReasonCode(PacketTypes.DISCONNECT, "Disconnect with will message")
-            self._client.disconnect(reason)
-            self._step(self._client.loop_write)
 
 
 class SparkplugLink:
@@ -83,20 +59,22 @@ class SparkplugLink:
             if session.receive(message):
                 self._wake.set()
 
-        with contextlib.closing(CallThread()) as thread:
-            client = await thread.call(lambda: _dial(self._mqtt, client_id, session.death()))
-        connection = _SparkplugConnection(client, receive)
-        try:
-            self._count_connect()
-            await connection.confirm(connection.accepted, "the login")
+        async with connect(
+            self._mqtt,
+            client_id,
+            will=session.death(),
+            on_message=receive,
+            on_dialled=self._count_connect,
+        ) as connection:
             for topic in session.subscriptions:
                 await connection.confirm(connection.subscribe(topic), f"a subscription to {topic}")
             try:
                 await self._report(connection, session)
             finally:
-                await connection.leave(session.death())
-        finally:
-            connection.drop("closed")
+                death = connection.publish(session.death())
+                await asyncio.wait([death], timeout=_FAREWELL_S)
+                if death.done():
+                    connection.disconnect(with_will=True)
 
     def _count_connect(self) -> None:
         """Only a CONNECT that went out counts. A full disk is no reason to stay away."""
@@ -104,16 +82,16 @@ class SparkplugLink:
         with contextlib.suppress(StorageError):
             self._node.outbox.database.put(_BD_SEQ_KEY, self._bd_seq)
 
-    async def _report(self, connection: _SparkplugConnection, session: Session) -> None:
+    async def _report(self, connection: Connection, session: Session) -> None:
         """Until the primary host leaves. Raises BrokerError if the connection is lost first."""
         node = self._node
         log.info("Sparkplug: connected to %s:%d", self._mqtt.host, self._mqtt.tcp_port)
         while not session.host_left:
-            if not connection.is_open:
+            if connection.lost.done():
                 await connection.until_lost()
             self._wake.clear()
             for message in session.news(node.health.latest, read_cameras(node), time.monotonic()):
-                connection.send(message)
+                connection.send_unconfirmed(message)
             # Summaries wake this at once. Health, alarms and changed cameras are found by looking.
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_LOOK_EVERY_S):
