@@ -1,5 +1,6 @@
 # After a change: sudo -u drawpoint drawpoint doctor, then sudo systemctl reload drawpoint
-# (restart, for site, node, state_dir and mqtt).
+# (restart, for site, node, state_dir, mqtt, sparkplug and metrics).
+# Once a config has been pushed to this node, the file replaces it only with a higher `version`.
 site: north
 node: edge-01
 state_dir: /var/lib/drawpoint

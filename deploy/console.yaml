@@ -9,6 +9,9 @@ mqtt:
   # user: console
   # password_file: console.password
 
+# For the set-up page to change nodes, give it a key that they trust.
+# updates: {signing_key_file: signing.key}
+
 console:
   host: 127.0.0.1            # any other address needs a login
   port: 8080

@@ -26,6 +26,8 @@ bundle=$(cd "$(dirname "$0")" && pwd)
 home=$root/opt/drawpoint
 units="drawpoint.service drawpoint-console.service"
 config=$root/etc/drawpoint/config.yaml
+# The service user's home, so that the service and `drawpoint doctor` share Numba's cache.
+cache=/var/cache/drawpoint
 
 has_systemd() { [ -d "$root/run/systemd/system" ]; }
 release_of() { readlink "$home/$1" || true; }
@@ -58,7 +60,7 @@ activate() {
 
 switch_to() {
     old=$(release_of current) older=$(release_of previous)
-    "$home/$1/bin/drawpoint" config check "$config" >/dev/null ||
+    "$home/$1/bin/drawpoint" config check "$config" ||
         fail "$1 does not accept the config, so it was not started"
     [ -z "$old" ] || point previous "$old"
     if ! activate "$1"; then
@@ -81,12 +83,20 @@ build() {
     "$python" -m venv --without-pip "$1"
     "$1/bin/python" "$(echo "$bundle"/wheels/pip-*.whl)/pip" --isolated install --quiet \
         --no-index --no-cache-dir --find-links "$bundle/wheels" 'drawpoint-edge[console]'
-    # Analysis starts only with the first frame, too late to tell an upgrade that it is broken.
-    "$1/bin/python" -I -c 'import av, edge.analysis, edge.model_file as m; m.load_model()' ||
+    "$1/bin/python" -I -c 'import av, edge.model_file as m; m.load_model()' ||
         fail "the new release cannot load its libraries or its model on this machine"
     cp "$bundle/install.sh" "$bundle"/*.service "$bundle/LICENCES" "$1"
     sync -f "$1"
     touch "$1/complete"
+}
+
+# Analyses a test pattern as the service would. That compiles the kernels while the old release
+# still measures, and finds a broken one before it is started.
+rehearse() {
+    echo "Compiling for this machine, which takes a minute or two."
+    set -- "$1/bin/python" -I -m edge.service.worker
+    [ -n "$root" ] || set -- runuser -u drawpoint -- env -i HOME="$cache" "$@"
+    "$@" </dev/null >/dev/null || fail "the new release cannot analyse a picture on this machine"
 }
 
 install_bundle() {
@@ -100,8 +110,10 @@ install_bundle() {
     if [ -z "$root" ]; then
         group=drawpoint
         id drawpoint >/dev/null 2>&1 || useradd --system --user-group --groups video \
-            --home-dir /var/lib/drawpoint --shell /usr/sbin/nologin drawpoint
-        [ -d /var/lib/drawpoint ] || install -d -m 750 -o drawpoint -g drawpoint /var/lib/drawpoint
+            --home-dir "$cache" --shell /usr/sbin/nologin drawpoint
+        for folder in /var/lib/drawpoint "$cache"; do
+            [ -d "$folder" ] || install -d -m 750 -o drawpoint -g drawpoint "$folder"
+        done
     fi
     [ -d "${config%/*}" ] || install -d -m 750 -g "$group" "${config%/*}"
     for file in "$config" "${config%/*}/console.yaml"; do
@@ -115,6 +127,7 @@ install_bundle() {
         echo "Already at $release."
         return
     fi
+    rehearse "$home/$release"
     switch_to "$release"
     for folder in "$home"/releases/*; do
         case releases/${folder##*/} in
@@ -122,7 +135,8 @@ install_bundle() {
         *) rm -f "$folder/complete" && rm -rf "$folder" ;;
         esac
     done
-    [ -n "$old" ] || echo "Next: edit $config, then run: systemctl enable --now drawpoint"
+    [ -n "$old" ] || echo "Next: edit $config, check it with \`sudo -u drawpoint drawpoint doctor\`," \
+        "and start with \`sudo systemctl enable --now drawpoint\`."
 }
 
 roll_back() {

@@ -42,7 +42,7 @@ def make_bundle(folder, version, arch=None):
     files = {
         "av.py": "",
         "edge/__init__.py": MAIN.format(version),
-        "edge/analysis.py": "",
+        "edge/service/worker.py": f"assert {version} != 4",
         "edge/model_file.py": "def load_model(): pass",
         f"{info}/METADATA": f"Metadata-Version: 2.1\nName: drawpoint-edge\nVersion: {version}\n"
         "Provides-Extra: console\n",
@@ -96,6 +96,7 @@ def test_install_twice_upgrade_and_come_back(tmp_path, root):
     assert expect(two, 1, "is back") == ["1", "2", "1"]
     (root / "crashes-2").unlink()
     assert expect(two, 0, "Now at")[-1] == "2"
+    assert expect(make_bundle(tmp_path, "4"), 1, "cannot analyse")[-1] == "2"
     assert expect(three, 0, "Now at")[-1] == "3"
     assert sorted(path.name[0] for path in (home / "releases").iterdir()) == ["2", "3"]
     assert expect(home / "current", 0, "Now at", "rollback")[-1] == "2"
