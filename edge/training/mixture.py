@@ -13,6 +13,8 @@ from edge.training.textures import log_uniform
 
 _SCENE_SEEDS = (10**8, 10**9)  # far from the seeds that tests and checks use
 _KEPT = 150
+_ENLARGED_SHARE = 0.12  # or the region score would never meet a rock 1,500 px across
+_LARGEST_SCENE_PX = 1800
 _FRESH_SHARE = 0.12  # making a picture costs as much as learning from several
 
 
@@ -48,7 +50,9 @@ class Mixture:
     def scene(self, rng: Generator) -> Picture:
         """Most of a picture, so that the pyramid has large rocks to work on."""
         picture, zoom = self._draw(rng)
-        side_px = min(int(min(picture.labels.shape) * zoom), 1024)
+        if rng.random() < _ENLARGED_SHARE:
+            zoom *= rng.uniform(2, 4)
+        side_px = min(int(min(picture.labels.shape) * zoom), _LARGEST_SCENE_PX)
         return vary(rng, random_crop(rng, picture, side_px, zoom))
 
     def _draw(self, rng: Generator) -> tuple[Picture, float]:

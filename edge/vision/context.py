@@ -8,7 +8,7 @@ import numpy as np
 from edge.arrays import Floats, Image
 from edge.jit import kernel
 from edge.vision.graph import Graph
-from edge.vision.planes import normalised_planes
+from edge.vision.planes import mirrored_planes, normalised_planes
 from edge.vision.tiles import Tile, on_all_cores, tiles
 
 MAPS = 5
@@ -42,14 +42,17 @@ def context_maps(net: Graph, pyramid: list[Floats]) -> Floats:
     LOG_RADIUS is the log of that radius over TYPICAL_RADIUS_CELLS.
 
     The net sees a few hundred pixels at a time. Larger rocks are whole only at a coarser level,
-    so each level overrules the next finer one where it sees a large rock.
+    so each level overrules the next finer one where it sees a large rock. Those rocks decide
+    P80 and the coarse levels are cheap, so each is averaged with its mirror image.
     """
     levels = [np.empty((MAPS, *planes.shape[1:]), np.float32) for planes in pyramid]
     jobs = [
-        (planes, tile, maps)
+        (planes, tile, maps, planes is not pyramid[0])
         for planes, maps in zip(pyramid, levels, strict=True)
         for tile in tiles(planes.shape[1:], _TILE_CELLS, _STRIDE_CELLS)
     ]
+    # The longest first, so that the cores finish together.
+    jobs.sort(key=lambda job: -job[0][0][job[1]].size * (1 + job[3]))
     on_all_cores(lambda job: _run_tile(net, *job), jobs)
     while len(levels) > 1:
         coarse = levels.pop()
@@ -57,15 +60,28 @@ def context_maps(net: Graph, pyramid: list[Floats]) -> Floats:
     return levels[0]
 
 
-def _run_tile(net: Graph, planes: Floats, tile: Tile, maps: Floats) -> None:
+def mirrored_maps(maps: Floats) -> Floats:
+    mirrored = maps[:, :, ::-1].copy()
+    mirrored[TO_CENTRE_X] *= -1
+    return mirrored
+
+
+def _run_tile(net: Graph, planes: Floats, tile: Tile, maps: Floats, both_ways: bool) -> None:
     rows, cols = tile
     top, left = max(rows.start - _MARGIN_CELLS, 0), max(cols.start - _MARGIN_CELLS, 0)
     window = planes[:, top : rows.stop + _MARGIN_CELLS, left : cols.stop + _MARGIN_CELLS]
-    padding = [(0, 0)] + [(0, -side % _STRIDE_CELLS) for side in window.shape[1:]]
-    result = net(np.pad(window, padding)[None])[0]
+    result = _run(net, window)
+    if both_ways:
+        result = (result + mirrored_maps(_run(net, mirrored_planes(window)))) / 2
     maps[:, rows, cols] = result[
         :, rows.start - top : rows.stop - top, cols.start - left : cols.stop - left
     ]
+
+
+def _run(net: Graph, planes: Floats) -> Floats:
+    rows, cols = planes.shape[1:]
+    padding = (0, 0), (0, -rows % _STRIDE_CELLS), (0, -cols % _STRIDE_CELLS)
+    return net(np.pad(planes, padding)[None])[0, :, :rows, :cols]
 
 
 def _blend_into(fine: Floats, coarse: Floats) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edge.arrays import Doubles, Floats, Image, Labels, Mask
 from edge.vision.boundary import boundary_map, svm_inputs
-from edge.vision.choice import best_regions, to_pixels
+from edge.vision.choice import best_regions, to_pixels, trim
 from edge.vision.context import MAPS, ROCK, context_maps, pyramid_planes, sigmoid
 from edge.vision.graph import Graph
 from edge.vision.haar import Channels
@@ -20,7 +20,9 @@ from edge.vision.tiles import on_all_cores
 from edge.vision.tree import Tree, region_tree
 from edge.vision.watershed import basins
 
-LEAST_SCORE = 0.4
+LEAST_SCORE = 0.45
+# With worth in proportion to area, doubtful clumps win over their parts and sizes read coarse.
+_AREA_POWER = 0.6
 _SCORE_BATCH = 2048
 
 StageDone = Callable[[str], object]
@@ -43,6 +45,7 @@ class Candidates:
     area_cells: Doubles
     nodes: NDArray[np.int64]
     features: Floats
+    unlike_rock: Mask
     gap: Mask
     """Cells of the crevices between rocks, which the watershed shares out among them."""
 
@@ -80,7 +83,8 @@ def candidates(evidence: Evidence, boundary: Floats) -> Candidates:
     rock = sigmoid(maps[ROCK])
     tree = region_tree(cells, leaves, boundary)
     sums = cell_sums(cells, leaves, boundary, rock, maps, evidence.planes)
-    return Candidates(tree, *describe(tree, sums), gap=(rock < 0.4) & (boundary > 0.4))
+    unlike_rock = rock < 0.5
+    return Candidates(tree, *describe(tree, sums), unlike_rock, unlike_rock & (boundary > 0.05))
 
 
 def region_scores(region_score: Graph, found: Candidates) -> Floats:
@@ -92,7 +96,7 @@ def region_scores(region_score: Graph, found: Candidates) -> Floats:
 
 def choose(found: Candidates, scores: Floats, shape_px: tuple[int, int]) -> Labels:
     worth = np.zeros(len(found.area_cells))
-    worth[found.nodes] = (scores - LEAST_SCORE) * found.area_cells[found.nodes]
+    worth[found.nodes] = (scores - LEAST_SCORE) * found.area_cells[found.nodes] ** _AREA_POWER
     cells = best_regions(found.tree.children, worth)[found.tree.cells]
-    cells[found.gap] = 0
+    trim(cells, found.gap, found.unlike_rock)
     return to_pixels(cells, *shape_px)

@@ -31,6 +31,10 @@ def normalised_planes(image: Image) -> Floats:
     return planes
 
 
+def mirrored_planes(planes: Floats) -> Floats:
+    return planes[[1, 0, 3, 2, 4, 5], :, ::-1]
+
+
 @kernel
 def _log_planes(image: Image, log: Floats) -> tuple[Floats, Floats]:
     """The raw planes, and each block's mean of brightness, its square and the two colours."""

@@ -10,6 +10,7 @@ from edge.vision.tree import FAINT, LENGTH, STRENGTH, WEAK, Tree, sum_upwards
 
 SMALLEST_AREA_CELLS = 20
 _LEAST_OUTLINE_PER_FRAME = 0.2
+_LARGE_RADIUS_CELLS = 100  # a larger rock shows more cracks only because it has more pixels
 
 _SUMS = 19
 (
@@ -93,6 +94,7 @@ def _own_features(sums: Doubles, outline: Doubles, seam: Doubles) -> Floats:
         agreement = (m[_VX] * m[_X] + m[_VY] * m[_Y] - m[_V_DOT_PLACE]) / radius
         length, seam_length = max(outline[k, LENGTH], 1), max(seam[k, LENGTH], 1)
         around = length + sums[k, _FRAME]
+        inner_lines = sums[k, _EDGE] - 0.8 * outline[k, STRENGTH]
         features = (
             min(log_radius, 2.5) / 2,  # beyond that, size is no evidence either way
             3 * outline[k, STRENGTH] / length - 2,
@@ -105,7 +107,7 @@ def _own_features(sums: Doubles, outline: Doubles, seam: Doubles) -> Floats:
             3 * m[_ROCK] - 2,
             5 * _spread(m[_ROCK], m[_ROCK2]) - 1,
             3 * m[_EDGE] - 1,
-            min((sums[k, _EDGE] - 0.8 * outline[k, STRENGTH]) / around, 3.0),
+            min(inner_lines / (around * max(radius / _LARGE_RADIUS_CELLS, 1)), 3.0),
             4 * np.hypot(m[_VX], m[_VY]) - 1,
             4 * np.sqrt(m[_VV]) - 2,
             3 * agreement / true_square - 1.5,

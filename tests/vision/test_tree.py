@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from edge.vision.choice import best_regions, to_pixels
+from edge.vision.choice import best_regions, to_pixels, trim
 from edge.vision.tree import LENGTH, STRENGTH, region_tree
 from edge.vision.watershed import basins
 
@@ -94,3 +94,19 @@ def test_doubling_keeps_straight_edges_and_cuts_corners():
     labels = to_pixels(cells, 7, 8)
     assert labels.shape == (7, 8)
     assert (labels[2:6, 2:6] > 0).sum(1).tolist() == [2, 4, 4, 2] and (labels > 0).sum() == 12
+
+
+def test_trimming_takes_fines_from_a_rim_and_leaves_no_hole():
+    cells = np.pad(np.ones((7, 7), np.int32), 1)
+    fines = np.zeros(cells.shape, np.bool_)
+    fines[1:3, 4] = fines[5, 4] = True
+    trim(cells, np.zeros_like(fines), fines)
+    assert cells[1:8, 4].tolist() == [0, 0, 1, 1, 1, 1, 1] and cells.sum() == 47
+
+
+def test_a_fragment_chosen_although_unlike_rock_loses_only_its_gaps():
+    cells = np.pad(np.ones((5, 5), np.int32), 1)
+    gap = np.zeros(cells.shape, np.bool_)
+    gap[1] = True
+    trim(cells, gap, np.ones_like(gap))
+    assert not cells[1].any() and cells.sum() == 20

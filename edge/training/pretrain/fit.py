@@ -14,7 +14,8 @@ from edge.arrays import Floats
 from edge.training.mixture import Mixture
 from edge.training.pretrain.net import ContextNet
 from edge.training.targets import cell_targets
-from edge.vision.planes import normalised_planes
+from edge.vision.context import mirrored_maps
+from edge.vision.planes import mirrored_planes, normalised_planes
 
 _CROP_PX = 320
 _BATCH = 6
@@ -93,8 +94,7 @@ def _batches(mixture: Mixture, rng: np.random.Generator) -> Iterator[tuple[Tenso
 
 
 def _mirrored(planes: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    signs = np.array([1, 1, -1, 1, 1, 1], np.float32)[:, None, None]
-    return planes[[1, 0, 3, 2, 4, 5], :, ::-1], targets[:, :, ::-1] * signs
+    return mirrored_planes(planes), mirrored_maps(targets)
 
 
 def _loss(maps: Tensor, targets: Tensor) -> Tensor:
