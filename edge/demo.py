@@ -41,12 +41,12 @@ def prepare(folder: Path, port: int | None) -> Demo:
     key = signing.create_key(folder / "signing.key")
     scale = {"mm_per_px": round(Scene().mm_per_px, 2)}
     cameras: dict[str, dict[str, object]] = {
-        name: {"source": f"sim://{name}?p50_mm={p50_mm}", "interval_s": 12}
+        name: {"source": f"sim://{name}?p50_mm={p50_mm}", "interval_s": 20}
         for name, p50_mm in _STEADY_P50_MM.items()
     }
     cameras[DRIFTING] = {
         "source": f"sim://{DRIFTING}?{_DRIFT}",
-        "interval_s": 4,
+        "interval_s": 6,
         "alarms": {"size_shift": {"learn_faces": 7}},
     }
     document = {

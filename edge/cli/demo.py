@@ -25,6 +25,7 @@ def demo(
     """Run simulated draw points through the service and the console."""
     import asyncio
     import logging
+    import os
     import tempfile
     from pathlib import Path
 
@@ -38,6 +39,8 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="drawpoint-demo-") as folder:
         prepared = prepare(Path(folder), port)
         asyncio.run(run(prepared, lambda: _announce(prepared), _show, seconds))
+    # A camera's thread may still be rendering, and OpenCV aborts if the interpreter ends under it.
+    os._exit(0)
 
 
 def _announce(demo: "Demo") -> None:

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from edge.config.alarms import ShiftSettings, shift_around
 from edge.console.board import MAX_POINTS
 from edge.console.cards import title
@@ -45,7 +47,12 @@ class ShiftReports:
         faces = [summary for summary in summaries if not summary.repeat]
         fines = [face.fines_share for face in faces if face.fines_share is not None]
         causes = Counter(title(s.state) for s in summaries if s.state != "measured")
-        pooled = pool(faces)
+        try:
+            with np.errstate(divide="raise"):
+                pooled = pool(faces)
+        except (ValueError, ArithmeticError):
+            # One node's impossible curve must not take the whole site's report with it.
+            pooled, causes["Unreadable"] = None, sum(bool(face.size_mm) for face in faces)
         return {
             "node": key[0],
             "camera": key[1],

@@ -6,6 +6,7 @@ import io
 import shutil
 import sqlite3
 import time
+from datetime import date, timedelta
 
 import pytest
 
@@ -121,8 +122,10 @@ def test_an_alarm_keeps_its_message_its_picture_and_its_end(console, sender):
 
 
 def test_a_shift_pools_each_face_once_and_exports_text_as_text(console, sender):
+    day = date.today() - timedelta(days=7)
+
     def at(minute, *p80_mm, **fields):
-        taken = f"2026-03-01T07:{minute:02}:00Z"
+        taken = f"{day}T07:{minute:02}:00Z"
         return summary(*p80_mm, seq=minute, captured_at=taken, file="=1+1.jpg", **fields)
 
     faces = [at(1, 200), at(2, 400)]
@@ -136,12 +139,22 @@ def test_a_shift_pools_each_face_once_and_exports_text_as_text(console, sender):
     assert console.get("shift", at_s=at_s - DAY_S)["lines"][0]["pooled"] is None
 
     (row,) = read_csv(console.http.get("/api/shift.csv", params={"at_s": at_s}))
-    assert (row["camera"], row["faces"], row["start_utc"]) == ("'-2=3", "2", "2026-03-01 06:00:00")
+    assert (row["camera"], row["faces"], row["start_utc"]) == ("'-2=3", "2", f"{day} 06:00:00")
     assert float(row["p80_mm"]) == line["pooled"]["size_mm"]["p80"]
     span = {"node": "edge-01", "camera": "-2=3", "end_s": at_s + 3600}
     frames = read_csv(console.http.get("/api/frames.csv", params=span))
     assert [row["p80_mm"] for row in frames] == ["200.0", "400.0", "400.0", ""]
     assert (frames[3]["file"], frames[3]["reason"]) == ("'=1+1.jpg", "'@SUM(A1)")
+
+
+def test_an_impossible_curve_spoils_only_its_own_line_of_the_shift(console, sender):
+    taken = summary().captured_at
+    sender.measure(summary(seq=1, captured_at=taken, passing=[{"sieve_mm": 1, "share": 1}]))
+    sender.measure(summary(seq=2, captured_at=taken), "dp-2")
+    console.wait_for_stored([1, 2])
+    spoilt, sound = console.get("shift", at_s=taken.timestamp())["lines"]
+    assert (spoilt["pooled"], spoilt["unmeasured"]) == (None, {"Unreadable": 1})
+    assert sound["pooled"]["size_mm"]["p80"] == 300
 
 
 @pytest.mark.parametrize("every_s", [20, 3000])

@@ -2,9 +2,14 @@
 
 export const NONE = "–";
 
+/** Halves go to the even number, as in the nodes' messages and captions. */
+function whole(value) {
+  return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
+}
+
 export function mm(size, extrapolated = false) {
   if (size == null) return NONE;
-  return (extrapolated ? "~" : "") + (size < 10 ? size.toFixed(1) : size.toFixed(0));
+  return (extrapolated ? "~" : "") + (size < 10 ? size.toFixed(1) : whole(size));
 }
 
 export function range(pair) {
@@ -12,7 +17,7 @@ export function range(pair) {
 }
 
 export function percent(share) {
-  return share == null ? NONE : `${Math.round(share * 100)}%`;
+  return share == null ? NONE : `${whole(share * 100)}%`;
 }
 
 export function duration(seconds) {
