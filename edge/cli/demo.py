@@ -54,7 +54,8 @@ def _announce(demo: "Demo") -> None:
         f"{len(config.cameras)} simulated draw points; within two minutes, fines raise an alarm at"
         f" {DRIFTING}.\nCtrl-C stops. In another terminal, try:\n"
         f"  drawpoint watch --config {demo.config_file}\n"
-        f"  mosquitto_sub -h 127.0.0.1 -p {config.mqtt.port} -v"
+        # Without -R, the demo's broker would first hand it every retained picture.
+        f"  mosquitto_sub -h 127.0.0.1 -p {config.mqtt.port} -R -v"
         " -t 'drawpoint/demo/+/camera/+/summary'\n"
         "The first run compiles its kernels, so its first summary takes up to a minute.\n"
     )
