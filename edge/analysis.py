@@ -25,10 +25,11 @@ from edge.sizing.measure import measure
 from edge.sizing.view import View
 from edge.vision.model import Model
 from edge.vision.outline import StageDone, outline
+from edge.vision.scene.boulders import with_boulders
 from edge.vision.scene.colours import Colours, Palette, colour_classes, six_numbers
 from edge.vision.scene.glance import Glance
 from edge.vision.scene.methods import Methods
-from edge.vision.scene.texture import solid_ground
+from edge.vision.scene.texture import solid_ground, with_fringe
 from edge.vision.scene.verdict import Clearance, Refusal, judge, second_opinion
 
 
@@ -145,8 +146,11 @@ def measure_frame(
     labels = outline(image, model, done)
     solid = None
     if not frame.clearance.is_fines:
+        labels = with_boulders(image, labels, frame.region, partial(outline, model=model))
         chances = partial(texture.solid_chances, by_rule=by_rule)
         solid = solid_ground(image, labels, frame.region, chances)
+    if frame.clearance.hidden is not None:
+        solid = with_fringe(solid, frame.clearance.hidden, frame.glance, image.shape)
     texture_class = texture.pile_class(frame.glance, by_rule)
     done("pattern spectra")
     measured = measure(image, labels, frame.view, frame.hidden, solid)

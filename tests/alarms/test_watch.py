@@ -116,6 +116,22 @@ def test_doubled_fines_under_the_limit_raise_size_shift_within_five_faces_until_
     assert camera.see(*[face(0.2, 150)] * 5) == ["size_shift cleared"]
 
 
+@pytest.mark.parametrize(
+    ("more_fines", "fragments", "changes"), [(1.5, 400, ["size_shift raised"]), (1, 200, [])]
+)
+def test_fines_per_fragment_see_through_boulders_but_fewer_fragments_are_not_more_fines(
+    more_fines, fragments, changes
+):
+    def faces(count, fines, fragments):
+        """Boulders hide up to 60% of each."""
+        shown = [(1, 0.4, 0.7, 0.55, 0.85)[n % 5] for n in range(count)]
+        return [face(fines * share, fragments=round(fragments * share)) for share in shown]
+
+    camera = Camera()
+    assert camera.see(*faces(40, 0.3, 400)) == []
+    assert camera.see(*faces(5, 0.3 * more_fines, fragments)) == changes
+
+
 @pytest.mark.parametrize(("p50", "word"), [(80, "fallen"), (260, "risen")])
 def test_a_new_size_raises_size_shift_and_becomes_usual_in_the_end(p50, word):
     camera = Camera("alarms: {oversize: off}")

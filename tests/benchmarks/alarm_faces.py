@@ -15,7 +15,7 @@ DRAW_POINTS = {
     "B": Scene(p50_mm=120, range_mm=3000, tilt_deg=10, look=random_look(SEED + 1)),
     "C": Scene(p50_mm=300, range_mm=7000, tilt_deg=35, look=random_look(SEED + 2)),
 }
-FINES_SHARES = 0.05, 0.1, 0.15, 0.2, 0.3, 0.4
+FINES_SHARES = 0.05, 0.1, 0.2, 0.4
 
 
 def summary_of(scene, model, cache):

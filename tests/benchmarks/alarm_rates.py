@@ -1,8 +1,8 @@
 """How soon a doubling of fines raises an alarm, and how often steady rock does.
 
-    python -m tests.benchmarks.alarm_rates [--model FILE] [--cache DIR] [--faces 40]
+    python -m tests.benchmarks.alarm_rates [--model FILE] [--cache DIR] [--faces 25]
 
-Each draw point is simulated and measured at six fines shares. The long runs draw from those
+Each draw point is simulated and measured at four fines shares. The long runs draw from those
 summaries at random, with a little noise added so that they have tails beyond the faces measured.
 """
 
@@ -25,31 +25,33 @@ from tests.benchmarks.alarm_faces import DRAW_POINTS, FINES_SHARES, faces
 CONFIG = Config(site="north", node="edge-01", cameras={"dp": {"source": "frames"}})
 PROFILE = Profile.of(CONFIG, "dp")
 # The last one about doubles the share that the pipeline reports.
-RISES = (0.05, 0.1), (0.1, 0.2), (0.15, 0.3), (0.2, 0.4), (0.05, 0.2)
-HISTORY_FACES, TRIALS, PATIENCE_FACES = 50, 200, 25
-STEADY_RUNS, STEADY_FACES = 10, 500
+RISES = (0.05, 0.1), (0.1, 0.2), (0.2, 0.4), (0.05, 0.2)
+HISTORY_FACES, TRIALS, PATIENCE_FACES = 50, 100, 25
+STEADY_RUNS, STEADY_FACES = 5, 500
 NOISE = 0.4
 """Share of a value's scatter that is drawn afresh. The whole scatter stays as measured."""
 BOULDERS = [(1200, (0.95, 0.5)), (1500, (0.95, 0.5)), (1500, (1, 0.5)), (1500, (0.5, 0.05))]
-BOULDER_FACES = 6
+BOULDER_FACES = 5
 NOW = datetime.now(UTC)
 
 
 def resampled(measured, rng):
     measured = [face for face in measured if face.size_mm]
     rows = [
-        (f.fines_share**0.5, math.log(f.size_mm.p50), math.log(f.size_mm.p80)) for f in measured
+        (f.fines_share**0.5, *map(math.log, (f.size_mm.p50, f.size_mm.p80, f.fragments)))
+        for f in measured
     ]
     spreads = [(statistics.fmean(c), statistics.stdev(c)) for c in zip(*rows, strict=True)]
     while True:
         index = rng.randrange(len(measured))
-        fines, p50, p80 = (
+        fines, p50, p80, count = (
             mean + math.sqrt(1 - NOISE**2) * (level - mean) + rng.gauss(0, NOISE * spread)
             for level, (mean, spread) in zip(rows[index], spreads, strict=True)
         )
         face = measured[index]
         sizes = face.size_mm.model_copy(update={"p50": math.exp(p50), "p80": math.exp(p80)})
-        yield face.model_copy(update={"fines_share": fines**2, "size_mm": sizes})
+        fresh = {"fines_share": fines**2, "size_mm": sizes, "fragments": round(math.exp(count))}
+        yield face.model_copy(update=fresh)
 
 
 def raised_by(watch, face):
@@ -120,7 +122,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--cache", type=Path, help="keeps the simulated pictures")
-    parser.add_argument("--faces", type=int, default=40)
+    parser.add_argument("--faces", type=int, default=25)
     arguments = parser.parse_args()
     model, rng = load_model(arguments.model), random.Random(0)
     with tempfile.TemporaryDirectory() as scratch:

@@ -128,6 +128,34 @@ def drawn(rng):
     yield "text", page
 
 
+def underground_things(image, rng):
+    """Kinds that neither the fit nor the choice of limits has seen."""
+    (width, height), (y, x) = SIZE, np.indices(SIZE[::-1])
+    lamp = 1 / (1 + ((x - rng.uniform(0.3, 0.7) * width) ** 2 + (y - height / 2) ** 2) / 400**2)
+    ground = rng.uniform(90, 170) + 6 * clouds(rng, [0.7, 4, 20])
+    tread = (np.sin((y + abs(x % 480 - 120)) / 7) > 0) & (x % 480 < 240)
+    yield "a floor with tyre tracks", grainy((ground - 25 * tread) * lamp, rng)
+    puddles = clouds(rng, [30]) > 0.7
+    yield "a floor with puddles", grainy(np.where(puddles, 35 + 120 * lamp**4, ground * lamp), rng)
+    scratches = cv2.blur(clouds(rng, [0.7]), (1, 60)) * 40 + 10 * clouds(rng, [12])
+    teeth = y > height * 0.75 + abs(x % 160 - 80)
+    steel = np.where(teeth, 25, 110 + scratches - 40 * (x % 240 < 14)) * lamp
+    yield "a steel bucket", grainy(steel[..., None] * (0.8, 0.9, 1.1), rng)
+    person, middle = cv2.resize(image, SIZE), int(width * rng.uniform(0.4, 0.6))
+    cv2.ellipse(person, (middle, height), (420, 400), 0, 0, 360, (20, 110, 240), -1)
+    person[400:440][person[400:440, :, 2] == 240] = 210
+    cv2.circle(person, (middle, 130), 110, (120, 150, 200), -1)
+    cv2.ellipse(person, (middle, 100), (135, 100), 0, 180, 360, (235, 235, 235), -1)
+    yield "a drawn person", grainy(person * (lamp * (1 + 0.06 * clouds(rng, [9])))[..., None], rng)
+    yield "colour bars", to_bytes(rng.integers(0, 2, (8, 3))[x * 8 // width] * 190)
+    smeared = cv2.resize(image, SIZE)
+    smeared[height // 6 :] = smeared[height // 6]
+    yield "a smeared video frame", smeared
+    cloud = np.clip(0.92 + 0.05 * clouds(rng, [40]), 0, 1)[..., None]
+    billows = (150 + 15 * clouds(rng, [8, 25]))[..., None]
+    yield "billowing dust", grainy(cv2.resize(image, SIZE) * (1 - cloud) + cloud * billows, rng)
+
+
 def unusable(rocks, photos):
     rng = np.random.default_rng(0)
     for seed, photo in enumerate(photos):
@@ -141,3 +169,5 @@ def unusable(rocks, photos):
         )
     for _ in range(15):
         yield from drawn(rng)
+    for image in rocks[:10]:
+        yield from underground_things(image, rng)

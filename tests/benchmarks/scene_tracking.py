@@ -1,14 +1,22 @@
-"""How well repeats, new faces and a moved camera are told apart.
+"""How well repeats, new faces and a moved camera are told apart, and what that costs.
 
-python -m tests.benchmarks.scene_tracking ROCK_FOLDER
+python -m tests.benchmarks.scene_tracking ROCK_FOLDER LARGE_PICTURE
 """
 
 import sys
+import time
 from collections import Counter
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 
+from edge import View, load_model
+from edge.images import read_image
+from edge.sizing.measure import measure
+from edge.tracking.follow import follow
+from edge.tracking.memory import Memory
+from edge.vision.outline import outline
 from edge.vision.scene.change import find_aim, same_pile, thumbnail
 from tests.benchmarks.scene_frames import read_all
 from tests.support.views import (
@@ -61,6 +69,28 @@ def relation(earlier, later):
     return "repeat" if aim and same_pile(aim.applied(before), now, region) else "new"
 
 
+def cost(path):
+    """The least CPU time of five runs. The mirror image makes each frame a new face."""
+    model, view, memory, seconds = load_model(), View(scale={"mm_per_px": 2}), Memory(), {}
+
+    def timed(name, call, *arguments):
+        started = time.process_time()
+        result = call(*arguments)
+        seconds[name] = min(time.process_time() - started, seconds.get(name, np.inf))
+        return result
+
+    for run in range(5):
+        image = timed("decode", read_image, path)
+        image = cv2.flip(image, 1) if run % 2 else image
+        labels = timed("outline", outline, image, model)
+        with patch("edge.analysis.outline", return_value=labels):
+            timed("the rest: new face" if run else "first face", follow, image, view, model, memory)
+        timed("of which sizing", measure, image, labels, view)
+        timed("the rest: repeat", follow, image, view, model, memory)
+    for name, least_s in seconds.items():
+        print(f"{name:28}{least_s * 1000:6.0f} ms")
+
+
 def main():
     rng, results = np.random.default_rng(0), {}
     rocks = [np.rot90(r) if len(r) > r.shape[1] else r for r in read_all(sys.argv[1])[:40]]
@@ -70,6 +100,7 @@ def main():
             results.setdefault((case, truth), Counter())[relation(earlier, later)] += 1
     for (case, truth), counts in results.items():
         print(f"{case:44}{truth:8}{counts[truth]:3} of {counts.total()}  {dict(counts)}")
+    cost(sys.argv[2])
 
 
 if __name__ == "__main__":

@@ -23,7 +23,8 @@ def to_bytes(values):
 
 
 def grainy(values, rng, sigma=2):
-    return to_bytes(values + sigma * rng.standard_normal((*values.shape[:2], 1), np.float32))
+    noise = sigma * rng.standard_normal(values.shape[:2], np.float32)
+    return to_bytes(values + (noise[..., None] if values.ndim == 3 else noise))
 
 
 def zoomed(image, factor):

@@ -6,6 +6,7 @@ history, so the false alarm rate holds from the first judged face on.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from statistics import fmean
@@ -58,15 +59,21 @@ class Track:
     shifted: list[float] = field(default_factory=list)
     """The faces since a shift began. They are kept out of `usual`, which they would widen."""
     direction: int = 0
+    counts: list[float] = field(default_factory=list)
+    """Logs of the number of fragments on the last faces of `usual`, if they were given."""
 
-    def add(self, value: float, quantity: Quantity, settings: SizeShiftSettings) -> Finding | None:
+    def add(
+        self, value: float, fragments: int | None, quantity: Quantity, settings: SizeShiftSettings
+    ) -> Finding | None:
         """A finding if this face ends a shift."""
         (self.shifted or self.usual).append(quantity.level_of(value))
         if self.shifted:
             return self._end_shift(quantity, settings)
-        del self.usual[:-_KEPT_FACES]
+        self.counts = [*self.counts, math.log(fragments)] if fragments else []
+        del self.usual[:-_KEPT_FACES], self.counts[:-_KEPT_FACES]
         if run := self._shifted_run(quantity, settings):
             self.usual, self.shifted = self.usual[:-run], self.usual[-run:]
+            del self.counts[-run:]
             self.direction = 1 if fmean(self.shifted) > fmean(self.usual) else -1
         return None
 
@@ -86,23 +93,20 @@ class Track:
 
     def _shifted_run(self, quantity: Quantity, settings: SizeShiftSettings) -> int:
         """How many of the last faces differ most clearly from those before; 0 if none do."""
-        sums = list(accumulate(self.usual))
-        squares = list(accumulate(level * level for level in self.usual))
+        # Boulders hide fines and small rocks alike, so the fines per fragment scatter less.
+        paired = zip(reversed(self.usual), reversed(self.counts), strict=False)
+        per_fragment = [level - count for level, count in paired][::-1]
+        least_faces = min(settings.learn_faces, _KEPT_FACES - _RUNS[-1])
         best_run, best_sigmas = 0, settings.sigmas + quantity.extra_sigmas
-        for run in _RUNS:
-            count = len(self.usual) - run
-            if count < min(settings.learn_faces, _KEPT_FACES - _RUNS[-1]):
-                break
-            mean = sums[count - 1] / count
-            variance = (squares[count - 1] - count * mean * mean) / (count - 1)
-            spread = math.sqrt(max(variance, _LEAST_SPREAD**2))
-            change = _tamed_departure(self.usual[-run:], mean, _OUTLIER_SPREADS * spread)
-            t = change / (spread * math.sqrt(1 / run + 1 / count))
-            # Wallace's approximation of the normal deviate that is as rare as this t.
-            sigmas = math.sqrt((count - 1.5) * math.log1p(t * t / (count - 1)))
-            matters = abs(change) >= math.log1p(settings.least_change)
-            if sigmas > best_sigmas and matters and math.copysign(1, t) in quantity.directions:
-                best_run, best_sigmas = run, sigmas
+        for levels in self.usual, per_fragment:
+            for run, sigmas, change in _departures(levels, least_faces):
+                if sigmas <= best_sigmas or math.copysign(1, change) not in quantity.directions:
+                    continue
+                # Whatever the evidence, the quantity itself must have moved.
+                own = fmean(self.usual[-run:]) - fmean(self.usual[:-run])
+                own *= math.copysign(1, change)
+                if min(abs(change), own) >= math.log1p(settings.least_change):
+                    best_run, best_sigmas = run, sigmas
         return best_run
 
     def _end_shift(self, quantity: Quantity, settings: SizeShiftSettings) -> Finding | None:
@@ -115,7 +119,7 @@ class Track:
                 f"{said} and has not come back to {in_words(usual, quantity.unit)} in "
                 f"{len(self.shifted)} pile faces. It now counts as usual."
             )
-            self.usual = self.shifted
+            self.usual, self.counts = self.shifted, []
         else:
             return None
         self.shifted, self.direction = [], 0
@@ -130,6 +134,22 @@ class Track:
         shift = self.direction * (fmean(during) - usual)
         left = [self.direction * (level - usual) for level in last]
         return fmean(left) <= max(shift, 0) / 4 and max(left) <= max(shift, 0)
+
+
+def _departures(levels: list[float], least_faces: int) -> Iterator[tuple[int, float, float]]:
+    """For each length of run: that length, the evidence in standard deviations, and the change."""
+    sums, squares = list(accumulate(levels)), list(accumulate(level * level for level in levels))
+    for run in _RUNS:
+        count = len(levels) - run
+        if count < least_faces:
+            return
+        mean = sums[count - 1] / count
+        variance = (squares[count - 1] - count * mean * mean) / (count - 1)
+        spread = math.sqrt(max(variance, _LEAST_SPREAD**2))
+        change = _tamed_departure(levels[-run:], mean, _OUTLIER_SPREADS * spread)
+        t = change / (spread * math.sqrt(1 / run + 1 / count))
+        # Wallace's approximation of the normal deviate that is as rare as this t.
+        yield run, math.sqrt((count - 1.5) * math.log1p(t * t / (count - 1))), change
 
 
 def _tamed_departure(levels: list[float], usual: float, reach: float) -> float:
@@ -153,7 +173,8 @@ class History:
         for quantity in _QUANTITIES:
             track = self.tracks.setdefault(quantity.name, Track())
             value = values.get(quantity.name)
-            if value is not None and (finding := track.add(value, quantity, settings)):
+            fragments = face.fragments if quantity.unit == "share" else None
+            if value is not None and (finding := track.add(value, fragments, quantity, settings)):
                 ended.append(finding)
             if track.shifted:
                 raised.append(track.report(quantity))

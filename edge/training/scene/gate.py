@@ -56,8 +56,8 @@ def fit_cell_net(examples: list[Example]) -> CellNet:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         net.fit(features, kinds)
         # Large batches settle the weights, as a lower learning rate would.
-        net.set_params(batch_size=2048, max_iter=3, warm_start=True, learning_rate_init=3e-4)
-        net.set_params(alpha=0.24).fit(features, kinds)
+        net.set_params(batch_size=min(2048, len(kinds)), max_iter=3, warm_start=True)
+        net.set_params(alpha=0.24, learning_rate_init=3e-4).fit(features, kinds)
     weights = net.coefs_[0] / spread[:, None]
     hidden = np.vstack([weights, net.intercepts_[0] - mean @ weights])
     return CellNet(hidden, np.vstack([net.coefs_[1], net.intercepts_[1]]))

@@ -15,7 +15,7 @@ _SAMPLES = 40_000
 _ROUNDS = 15
 _MEMORY = 0.8
 # Light and shade move all three medians together, and rock types move them apart as well.
-_HUE_GAIN = 4.0
+_HUE_GAIN = 12.0
 _SPREAD_GAIN = 0.3
 
 

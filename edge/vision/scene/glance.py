@@ -43,11 +43,6 @@ class Glance:
         grey = cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY).astype(np.float32)
         return cls(colour, grey, share >= _LEAST_INSIDE * share.max(), (left, top, width, height))
 
-    @property
-    def reduction(self) -> float:
-        """Pixels of the frame for each pixel of this copy."""
-        return self.box[2] / self.grey.shape[1]
-
     def cell_means(self, values: Floats) -> Floats:
         return shrink(values, (self.inside.shape[1], self.inside.shape[0]))
 

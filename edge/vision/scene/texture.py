@@ -79,6 +79,15 @@ def roughness(grey: Image) -> float:
     return float(np.abs(cv2.Laplacian(grey, cv2.CV_32F)).mean() / (grey.mean() + 1))
 
 
+def with_fringe(solid: Mask | None, hidden: Mask, glance: Glance, shape: tuple[int, ...]) -> Mask:
+    """`solid`, and the cells next to `hidden` ones: part of a machine is not fines."""
+    cells = np.asarray(cv2.dilate(hidden.view(np.uint8), np.ones((3, 3), np.uint8)), np.bool_)
+    fringe = glance.in_frame(cells, shape)
+    if solid is not None:
+        fringe |= cv2.resize(solid.view(np.uint8), (shape[1], shape[0])) > 0
+    return fringe
+
+
 def solid_ground(
     image: Image, labels: Labels, region: Mask, chances: Callable[[list[Image]], Floats]
 ) -> Mask:

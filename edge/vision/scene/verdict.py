@@ -17,15 +17,13 @@ from edge.vision.scene.visibility import Visibility, visibility
 _LEAST_LEVEL = 17
 _MOST_BLACK = 0.45
 _MOST_BURNT = 0.28
-# Blur must be wide both against the view and in the camera's own pixels.
-_MOST_BLUR_GLANCE_PX, _MOST_BLUR_FRAME_PX = 1.7, 2.2
+_MOST_BLUR_PX, _MOST_BLUR_IF_IN_DOUBT_PX = 1.65, 1.4
 _LEAST_CONTRAST, _NO_CONTRAST = 0.14, 0.05
-_MOST_FOREIGN = 0.3
-# What is far darker than the pile is as often a shadow, a wall or a belt as it is a machine.
-_GLOOM, _GLOOM_WEIGHT = 0.4, 0.7
+_MOST_FOREIGN, _MOST_FOREIGN_IF_IN_DOUBT = 0.42, 0.3
 _LEAST_ROCK = 0.6
 _LEAST_HIDING_SHARE = 0.08
 _OUTLINED_BY_RULE, _OUTLINED_IF_IN_DOUBT = 0.25, 0.05
+_FRAGMENTS_IF_IN_DOUBT = 20
 _DOUBT, _MOST_DOUBTFUL = 0.1, 0.38
 _MOST_SOLID, _MOST_SOLID_IN_FINES = 0.6, 0.1
 
@@ -37,12 +35,17 @@ class Refusal:
     fines_share: float | None = None
 
 
+_BLURRED = Refusal(State.BLURRED, "the picture is out of focus, shaken or smeared")
+
+
 @dataclass(frozen=True)
 class Clearance:
     """What a frame that may be outlined has still to show."""
 
     least_outlined: float = 0
     """The share that must have outlines. The more doubtful the view, the more."""
+    least_fragments: int = 0
+    """A few outlines can be drawn on anything."""
     is_certain: bool = False
     """Nearly every cell is clearly part of a pile."""
     is_fines: bool = False
@@ -58,10 +61,10 @@ def judge(glance: Glance, model: SceneModel, methods: Methods) -> Refusal | Clea
     if refusal := _judge_light(seen):
         return refusal
     kinds = model.cell_net(cell_features(glance))
-    if refusal := _judge_air(seen, glance.reduction, kinds[seen.lit].mean(axis=0)):
+    if refusal := _judge_air(seen, kinds[seen.lit].mean(axis=0)):
         return refusal
     if methods == Methods.BEST:
-        return _judge_content(kinds, seen.lit, glance)
+        return _judge_content(kinds, seen, glance.inside)
     if methods == Methods.RULES:
         return Clearance(_OUTLINED_BY_RULE)
     if model.signature_map.is_rock(signature(glance, seen.lit)):
@@ -78,7 +81,8 @@ def second_opinion(summary: Summary, solid_share: float, clearance: Clearance) -
             State.OBSTRUCTED, f"{solid_share:.0%} of the region is solid and not outlined"
         )
     outlined = 0 if summary.fines_share is None else 1 - summary.fines_share
-    if outlined * (1 - solid_share) > clearance.least_outlined:
+    has_enough = (summary.fragments or 0) >= clearance.least_fragments
+    if has_enough and outlined * (1 - solid_share) > clearance.least_outlined:
         return None
     if clearance.is_fines or (clearance.is_certain and solid_share < _MOST_SOLID_IN_FINES):
         reason = "the pile is nearly all fines, with too few fragments for a size"
@@ -97,11 +101,9 @@ def _judge_light(seen: Visibility) -> Refusal | None:
     return None
 
 
-def _judge_air(seen: Visibility, reduction: float, shares: Floats) -> Refusal | None:
-    blur_px = seen.blur_px * reduction
-    is_blurred = seen.blur_px > _MOST_BLUR_GLANCE_PX and blur_px > _MOST_BLUR_FRAME_PX
-    if is_blurred and seen.contrast > _NO_CONTRAST:
-        return Refusal(State.BLURRED, "the picture is out of focus, shaken or smeared")
+def _judge_air(seen: Visibility, shares: Floats) -> Refusal | None:
+    if seen.blur_px > _MOST_BLUR_PX and seen.contrast > _NO_CONTRAST:
+        return _BLURRED
     if seen.contrast > _LEAST_CONTRAST or shares[FINES] > 0.5:
         return None
     # A plain wall has no contrast either, but dust lets a trace of the pile through, or is bright.
@@ -111,25 +113,30 @@ def _judge_air(seen: Visibility, reduction: float, shares: Floats) -> Refusal | 
     return Refusal(State.NO_ROCK, "the region shows a plain surface")
 
 
-def _judge_content(kinds: Floats, lit: Mask, glance: Glance) -> Refusal | Clearance:
-    inside, level = glance.inside, glance.cell_means(glance.grey)
-    rock = kinds[..., PILE] + kinds[..., FINES]
+def _judge_content(kinds: Floats, seen: Visibility, inside: Mask) -> Refusal | Clearance:
+    lit, rock = seen.lit, kinds[..., PILE] + kinds[..., FINES]
     foreign = inside & np.where(lit, kinds[..., FOREIGN] > 0.5, rock < 0.5)
-    gloomy = level < _GLOOM * np.percentile(level[lit], 75)
-    if np.where(gloomy, _GLOOM_WEIGHT, 1)[foreign].sum() > _MOST_FOREIGN * inside.sum():
-        reason = f"something other than rock fills {foreign[inside].mean():.0%} of the region"
-        return Refusal(State.OBSTRUCTED, reason)
     hidden = _large_parts(foreign & lit, _LEAST_HIDING_SHARE * inside.sum())
     rest = lit & ~hidden
+    is_certain = bool((rock[rest] > 1 - _DOUBT).sum() > 0.8 * rest.sum())
+    if foreign[inside].mean() > (_MOST_FOREIGN if is_certain else _MOST_FOREIGN_IF_IN_DOUBT):
+        reason = f"something other than rock fills {foreign[inside].mean():.0%} of the region"
+        return Refusal(State.OBSTRUCTED, reason)
     if rock[rest].mean() < _LEAST_ROCK:
         return Refusal(State.NO_ROCK, "the region shows a bare surface, not broken rock")
     # Fur, fruit or foliage can pass for rock cell by cell, but leaves a doubt in many of them.
     if (kinds[rest][:, FOREIGN] > _DOUBT).mean() > _MOST_DOUBTFUL:
         return Refusal(State.NO_ROCK, "the region does not look like broken rock")
-    is_certain = bool((rock[rest] > 1 - _DOUBT).mean() > 0.8)
+    if not is_certain and seen.blur_px > _MOST_BLUR_IF_IN_DOUBT_PX:
+        return _BLURRED
     is_fines = bool(kinds[rest][:, FINES].mean() > 0.5)
-    least_outlined = 0 if is_certain and not is_fines else _OUTLINED_IF_IN_DOUBT
-    return Clearance(least_outlined, is_certain, is_fines, hidden if hidden.any() else None)
+    return Clearance(
+        least_outlined=0 if is_certain and not is_fines else _OUTLINED_IF_IN_DOUBT,
+        least_fragments=0 if is_certain else _FRAGMENTS_IF_IN_DOUBT,
+        is_certain=is_certain,
+        is_fines=is_fines,
+        hidden=hidden if hidden.any() else None,
+    )
 
 
 def _large_parts(cells: Mask, least_cells: float) -> Mask:
