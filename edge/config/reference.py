@@ -23,14 +23,20 @@ Every key, as the models define it. `drawpoint config reference docs` writes thi
 read. A [push](updates.md) cannot set passwords, nor these keys:
 {local}.
 """
-_WORDS = {"string": "text", "integer": "whole number", "boolean": "true or false"}
+_WORDS = {
+    "string": "text",
+    "integer": "whole number",
+    "boolean": "true or false",
+    "object": "section",
+}
 _BOUNDS = {"minimum": "from", "exclusiveMinimum": "over", "maximum": "up to"}
 
 
 def reference_files() -> dict[str, str]:
     """Text by path, relative to the docs folder."""
     files = {"config-reference.md": _page(Config.model_json_schema())}
-    for model in [Config, *payload_models()]:
+    models: list[type[BaseModel]] = [Config, *payload_models()]
+    for model in models:
         schema = {"$schema": _DIALECT} | model.model_json_schema()
         files[f"schemas/{model.__name__.lower()}.json"] = json.dumps(schema, indent=1) + "\n"
     return files
@@ -100,12 +106,12 @@ def _takes(field: Schema) -> str:
         return " or ".join(f"`{value}`" for value in field["enum"])
     if "prefixItems" in field:
         return f"list of {len(field['prefixItems'])}"
-    kind = field.get("type", "object")
+    kind: str = field.get("type", "object")
     if kind == "array":
         return f"list of up to {field['maxItems']}" if "maxItems" in field else "list"
     bounds = [f"{word} {field[key]:,.15g}" for key, word in _BOUNDS.items() if key in field]
-    word = {**_WORDS, "object": "section"}.get(kind, kind)
-    return " ".join(["path" if field.get("format") == "path" else word, *bounds])
+    word = "path" if field.get("format") == "path" else _WORDS.get(kind, kind)
+    return " ".join([word, *bounds])
 
 
 def _default(field: Schema) -> str:

@@ -1,4 +1,4 @@
-"""Gathers the health message, and sends it at intervals and whenever its problems change."""
+"""Gathers the health message, and sends it at intervals and whenever it has news."""
 
 import contextlib
 import time
@@ -44,7 +44,8 @@ class HealthReporter:
         self._clock.look()
         problems = list(self._problems())
         link = node.link.connections, node.link.problem
-        news = problems, link, node.analyst.is_ready, self._clock.last_step_s
+        running = node.analyst.is_ready, node.analyst.model_name, node.config.version
+        news = problems, link, running, self._clock.last_step_s
         if news != self._news or time.monotonic() >= self._due_s:
             self._news, self._due_s = news, time.monotonic() + node.config.health_interval_s
             self.latest = self._gather(problems)

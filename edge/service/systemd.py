@@ -14,10 +14,15 @@ _ERROR_PRIORITY = 3
 def notify(*lines: str) -> None:
     """Does nothing outside a `Type=notify` unit."""
     if address := os.environ.get("NOTIFY_SOCKET"):
-        kind = socket.SOCK_DGRAM | socket.SOCK_NONBLOCK
-        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, kind) as channel:
+        with (
+            contextlib.suppress(OSError),
+            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel,
+        ):
+            # Its queue can be full while the box boots, and READY is said only once.
+            channel.settimeout(1)
             message = "\n".join(printable(line) for line in lines)
-            channel.sendto(message.encode(), re.sub("^@", "\0", address))
+            channel.connect(re.sub("^@", "\0", address))
+            channel.send(message.encode())
 
 
 def watchdog_period_s() -> float:

@@ -77,6 +77,9 @@ class RtspCamera(ExitStack):
             with suppress(OSError):
                 while data := client.recv(4096):
                     server.sendall(data)
+            # Or the relay would wait a minute for the server to hang up.
+            with suppress(OSError):
+                server.shutdown(socket.SHUT_RDWR)
 
         def relay(listener):
             client = listener.accept()[0]

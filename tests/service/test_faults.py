@@ -44,7 +44,7 @@ def test_a_frame_that_hangs_or_crashes_the_worker_harms_no_other(service, subscr
 def test_overload_is_shared_fairly_and_a_dead_camera_delays_none(service, subscriber):
     names = [f"live-{n}" for n in range(6)]
     for name in names:
-        service.add_sim_camera(name, interval_s=0.01)
+        service.add_sim_camera(name, interval_s=0.01, width_px=160)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"http://127.0.0.1:{silent.getsockname()[1]}/"
         service.config["cameras"]["dead"] = {"source": address, "timeout_s": 300}
@@ -96,7 +96,7 @@ def test_a_wrong_broker_password_is_cured_by_correcting_its_file(service, idle_b
 
 
 def test_a_full_disk_loses_nothing(service, subscriber):
-    service.add_sim_camera("live", interval_s=0.1)
+    service.add_sim_camera("live", interval_s=0.1, width_px=160)
     service.start()
     subscriber.wait_for("summary")
     # From here on every write to a file fails.

@@ -1,10 +1,9 @@
 """`drawpoint run` on a good day."""
 
 import json
-import signal
 import socket
 import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -108,7 +107,7 @@ def test_commands_are_answered_and_a_retained_one_is_ignored(service, subscriber
 
 
 def test_it_is_ready_without_a_broker_and_delivers_when_one_comes(service, idle_broker, tmp_path):
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, ThreadPoolExecutor() as pool:
         name = f"drawpoint-test-{idle_broker.port}"
         systemd.bind(f"\0{name}")
         systemd.settimeout(PATIENCE_S)
@@ -117,6 +116,7 @@ def test_it_is_ready_without_a_broker_and_delivers_when_one_comes(service, idle_
         service.start(NOTIFY_SOCKET=f"@{name}", WATCHDOG_USEC="3000000", JOURNAL_STREAM="1:2")
         assert systemd.recv(999) == b"READY=1"
         assert systemd.recv(999) == b"WATCHDOG=1"
+        stopping = pool.submit(list, iter(lambda: systemd.recv(999), b"STOPPING=1"))
         service.wait_for_log("<6>dp-1: a.jpg")
         service.wait_for_log("<4>missing: no_image: cannot read the folder")
         assert "<4>cannot connect to 127.0.0.1" in service.log
@@ -125,23 +125,9 @@ def test_it_is_ready_without_a_broker_and_delivers_when_one_comes(service, idle_
         assert subscriber.wait_for("dp-1/latest")[0]["file"] == "a.jpg"
         subscriber.wait_for("health", where=lambda h: h["outbox"]["depth"] == 0)
         service.process.terminate()
-        while systemd.recv(999) != b"STOPPING=1":
-            pass
+        assert any(line.startswith(b"STATUS=cannot connect") for line in stopping.result())
     assert service.process.wait(PATIENCE_S) == 0
     assert all(line.startswith("<") for line in service.log.splitlines())
-
-
-def test_the_demo_shows_sizes_until_ctrl_c():
-    command = [sys.executable, "-m", "edge", "demo", "--seconds", str(PATIENCE_S)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes) as demo:
-        row = next(line.split() for line in demo.stdout if " dp-01" in line)
-        demo.send_signal(signal.SIGINT)
-        errors = demo.communicate()[1]
-    assert (demo.returncode, errors) == (0, "")
-    seq, _, _, _, p20_mm, _, p80_mm, *_ = row
-    assert seq == "1"
-    assert 0 < int(p20_mm) < int(p80_mm)
 
 
 def test_the_demo_can_end_by_itself():

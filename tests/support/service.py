@@ -1,5 +1,6 @@
 """`drawpoint run` as a real process, with a drop folder and a config to change."""
 
+import contextlib
 import functools
 import os
 import signal
@@ -51,8 +52,8 @@ class Service:
         (self.folder / name).mkdir()
         self.config["cameras"][name] = {"source": name, "scale": {"mm_per_px": 10}}
 
-    def add_sim_camera(self, name, interval_s):
-        source = f"sim://{name}?width_px=320&height_px=240&p50_mm=300"
+    def add_sim_camera(self, name, interval_s, width_px=320):
+        source = f"sim://{name}?width_px={width_px}&height_px={width_px * 3 // 4}&p50_mm=300"
         camera = {"source": source, "interval_s": interval_s, "scale": {"mm_per_px": 10}}
         self.config["cameras"][name] = camera
 
@@ -88,9 +89,17 @@ class Service:
         return next(child for child in children if "edge.service.worker" in child.cmdline())
 
     def stop(self, how=signal.SIGTERM):
-        """Signals the whole group, as systemd and Ctrl-C do. Returns the exit status."""
+        """Signals the whole group, as systemd and Ctrl-C do. Returns the exit status.
+
+        SIGKILL is a power cut: no process sees another one die.
+        """
         process, self.process = self.process, None
         if process.poll() is None:
+            if how == signal.SIGKILL:
+                process.send_signal(signal.SIGSTOP)
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    for child in psutil.Process(process.pid).children():
+                        child.kill()
             os.killpg(process.pid, how)
         status = process.wait(PATIENCE_S)
         self._logger.wait(PATIENCE_S)
