@@ -112,7 +112,7 @@ class Api:
         sieves_mm = sorted({p["sieve_mm"] for pooled in pools for p in pooled.get("passing", [])})
         measured = spreadsheet.summary_columns(sieves_mm[:_MAX_SIEVE_COLUMNS])
         rows = [
-            spreadsheet.summary_row(Summary(state="measured", **pooled))  # type: ignore[arg-type]
+            spreadsheet.summary_row(Summary(state="measured", **pooled))
             | line
             | {"start_utc": start, "end_utc": end}
             | {"faces": pooled.get("faces", 0), "alarms": len(line["alarms"])}

@@ -56,9 +56,14 @@ def _card(board: Board, key: Key, now_s: float, old_after_s: float) -> Card:
         for alarm in point.alarms.values()
         if alarm.raised
     ]
+    node, camera = key
+    condition, label, why = _condition(node, board.absence(node, now_s), point, now_s - old_after_s)
     return Card(
-        *key,
-        *_condition(key[0], board.absence(key[0], now_s), point, now_s - old_after_s),
+        node=node,
+        camera=camera,
+        condition=condition,
+        label=label,
+        why=why,
         alarms=sorted(raised, key=lambda alarm: -alarm.since_s),
         time_s=point.time_s if summary else None,
         p80_mm=sizes.p80 if sizes else None,

@@ -2,11 +2,11 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 
+from edge.console import bundle
 from edge.messages.summary import Summary
 from edge.sizing.pooling import Pooled, pool
 
@@ -16,9 +16,6 @@ Entry = tuple[Summary, bytes | None]
 MAX_PICTURES = 200
 """Entries past this many are pooled and listed, but get no panel; their overlays may be None."""
 
-_STATIC = Path(__file__).with_name("static")
-_STYLES = ("base.css", "charts.css")
-_MODULES = ("dom.js", "format.js", "plot.js", "curve.js", "size-key.js", "report.js")
 _SIZES = ("p10", "p50", "p80", "top")
 
 
@@ -28,11 +25,7 @@ def write_report(path: Path, entries: Sequence[Entry], title: str = "Fragmentati
 
 
 def _page(entries: Sequence[Entry], title: str) -> Iterator[str]:
-    style, modules = (
-        "".join((_STATIC / name).read_text(encoding="utf-8") for name in names)
-        for names in (_STYLES, _MODULES)
-    )
-    script = re.sub(r"(?m)^import .*\n|^export ", "", modules)
+    style, script = bundle.joined("base.css", "charts.css"), bundle.script("report.js")
     policy = (
         f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     )

@@ -113,6 +113,6 @@ def row_summary(key: Key, values: tuple[Any, ...]) -> Summary:
         state=row["state"] or "measured",
         fines_share=fines,
         resolution_mm=mm["resolution"],
-        systematic_error=None if None in errors else errors,  # type: ignore[arg-type]
+        systematic_error=None if None in errors else errors,
         **fields,
     )

@@ -14,13 +14,13 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from edge.config.console import ConsoleSettings
 from edge.config.schema import Config
+from edge.console import bundle
 from edge.console.api import Api
 from edge.console.guard import Guard, refuse
 from edge.console.history import History
@@ -31,8 +31,6 @@ from edge.console.setup import Setup
 from edge.errors import ConfigError, DrawpointError
 
 log = logging.getLogger(__name__)
-
-_STATIC = Path(__file__).with_name("static")
 
 
 def address_of(settings: ConsoleSettings) -> str:
@@ -93,9 +91,6 @@ def _check_reach(settings: ConsoleSettings, logins: Logins) -> None:
 
 
 def _app(config: Config, intake: Intake, queries: Queries, logins: Logins) -> ASGIApp:
-    async def page(request: Request) -> Response:
-        return FileResponse(_STATIC / "index.html")
-
     async def explain(request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
             return refuse(error.status_code, error.detail)
@@ -103,14 +98,25 @@ def _app(config: Config, intake: Intake, queries: Queries, logins: Logins) -> AS
 
     guard = Guard(config.console, logins)
     routes = [
-        Route("/", page),
-        Mount("/static", StaticFiles(directory=_STATIC)),
+        _file("/", "text/html", bundle.joined("index.html")),
+        _file("/static/app.js", "text/javascript", bundle.script("app.js")),
+        _file(
+            "/static/app.css", "text/css", bundle.joined("base.css", "charts.css", "console.css")
+        ),
+        _file("/static/icon.svg", "image/svg+xml", bundle.joined("icon.svg")),
         *guard.routes(),
         *Api(config, intake, queries).routes(),
         *Setup(config).routes(),
     ]
     handlers = {HTTPException: explain, DrawpointError: explain}
     return guard.around(Starlette(routes=routes, exception_handlers=handlers))
+
+
+def _file(path: str, media_type: str, text: str) -> Route:
+    async def send(request: Request) -> Response:
+        return Response(text, media_type=media_type)
+
+    return Route(path, send)
 
 
 class _Server(uvicorn.Server):

@@ -1,4 +1,4 @@
-// Draws the charts of a report file. It is pasted after the modules that it imports.
+// Draws the charts of a report file.
 
 import { figures, passingCurve } from "./curve.js";
 import { put } from "./dom.js";
