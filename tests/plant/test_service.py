@@ -51,6 +51,7 @@ def test_a_host_follows_the_node_through_a_rebirth_a_reconnect_and_restarts(
         login = {"port": plant_broker.port, "user": "edge", "password": users["edge"]}
         service.config["sparkplug"] = {"mqtt": login}
         service.config["alarms"] = {"oversize": {"limit_mm": 10}}
+        service.report_bad_files_soon()
         service.start()
         assert listener.wait_for_tag("state", "waiting")["size/p80"] is None
         service.drop("1.jpg")
@@ -149,6 +150,7 @@ def test_promtool_accepts_the_metrics_and_sizes_follow_the_last_frame(service, s
         }
 
     service.config["metrics"] = {"port": port}
+    service.report_bad_files_soon()
     with socket.create_server(("127.0.0.1", port)):
         service.start().drop("1.jpg")
         service.wait_for_log("cannot serve metrics")

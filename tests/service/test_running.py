@@ -19,6 +19,7 @@ from tests.support.waiting import PATIENCE_S, wait_until
 def test_files_become_summaries_once_each_across_a_restart(service, broker, subscriber):
     service.config |= {"version": 7, "overlay_width_px": 160}
     service.add_folder_camera("gone")
+    service.report_bad_files_soon()
     service.drop("a.jpg", "b #1\n.JPG")
     service.start()
     first = subscriber.wait_for("summary", 2)[0]

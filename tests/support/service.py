@@ -52,6 +52,11 @@ class Service:
         (self.folder / name).mkdir()
         self.config["cameras"][name] = {"source": name, "scale": {"mm_per_px": 10}}
 
+    def report_bad_files_soon(self):
+        """A file without an end mark is taken for half written until `timeout_s` has passed."""
+        for camera in self.config["cameras"].values():
+            camera["timeout_s"] = 0.5
+
     def add_sim_camera(self, name, interval_s, width_px=320):
         source = f"sim://{name}?width_px={width_px}&height_px={width_px * 3 // 4}&p50_mm=300"
         camera = {"source": source, "interval_s": interval_s, "scale": {"mm_per_px": 10}}
