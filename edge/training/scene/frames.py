@@ -53,7 +53,7 @@ def _picture(scene: Scene) -> Picture:
 
 
 def pick(rng: Generator, pictures: Sequence[Picture]) -> Picture:
-    return pictures[rng.integers(len(pictures))]
+    return pictures[int(rng.integers(len(pictures)))]
 
 
 def window(rng: Generator, picture: Picture, shape: Shape, closest: float) -> Picture:
@@ -67,7 +67,7 @@ def window(rng: Generator, picture: Picture, shape: Shape, closest: float) -> Pi
     top, left = rng.integers(0, np.subtract(labels.shape, (height, width)) + 1)
     part = np.s_[top : top + height, left : left + width]
     side = int(rng.choice([-1, 1]))
-    image, labels = (np.ascontiguousarray(a[part][:, ::side]) for a in (image, labels))
+    image, labels = image[part][:, ::side].copy(), labels[part][:, ::side].copy()
     size = shape[1], shape[0]
     return Picture(
         picture.name,
@@ -149,6 +149,7 @@ def photograph(rng: Generator, pixels: Floats) -> Image:
         pixels += noise(rng, shape, 0.0, rng.uniform(0.6, 1.2))[..., None] * np.float32(sigma)
     image = pixels.clip(0, 255).astype(np.uint8)
     if rng.random() < 0.4:
-        encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, rng.integers(40, 95)])[1]
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 95))]
+        encoded = cv2.imencode(".jpg", image, quality)[1]
         image = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
     return image

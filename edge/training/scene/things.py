@@ -71,7 +71,7 @@ def _grid(rng: Generator, shape: Shape) -> tuple[Floats, Floats]:
     u, v = (x * cos + y * sin) / period, (y * cos - x * sin) / period
     if rng.random() < 0.3:
         u, v = (a + swell(rng, shape, 6) * rng.uniform(0, 0.2) for a in (u, v))
-    return u, v
+    return np.asarray(u), np.asarray(v)
 
 
 def _lines(at: Floats, width: float) -> Floats:
@@ -129,12 +129,12 @@ def strands(rng: Generator, shape: Shape) -> Floats:
         starts.astype(int).tolist(), ends.astype(int).tolist(), tones, strict=True
     ):
         cv2.line(picture, a, b, tone, width + spots * int(rng.integers(4)), cv2.LINE_AA)
-    return picture.astype(np.float32)
+    return np.asarray(picture, np.float32)
 
 
 def _bent(rng: Generator, picture: Floats, by_px: float) -> Floats:
-    y, x = np.indices(picture.shape[:2], np.float32)
-    x, y = (a + swell(rng, a.shape, int(rng.integers(4, 12))) * by_px for a in (x, y))
+    places = np.indices(picture.shape[:2], np.float32)[::-1]
+    x, y = (np.asarray(a + swell(rng, a.shape, int(rng.integers(4, 12))) * by_px) for a in places)
     return np.asarray(cv2.remap(picture, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT))
 
 
@@ -178,10 +178,10 @@ def clutter(rng: Generator, shape: Shape) -> Floats:
         angle = 90 * int(rng.integers(2)) + rng.normal(0, tilt)
         if rng.random() < round_share:
             axes = int(side / 2), int(size[1] / 2)
-            points = cv2.ellipse2Poly(tuple(map(int, centre)), axes, int(angle), 0, 360, 8)
+            ellipse = cv2.ellipse2Poly(tuple(map(int, centre)), axes, int(angle), 0, 360, 8)
+            corners = np.asarray(ellipse, np.int32)
         else:
-            points = cv2.boxPoints((centre, size, angle)).astype(np.int32)
-        corners = np.asarray(points, np.int32)
+            corners = np.asarray(cv2.boxPoints((centre, size, angle)), np.int32)
         (left, top), (right, bottom) = corners.min(axis=0).clip(0), corners.max(axis=0) + 1
         window = picture[top:bottom, left:right]
         cover = np.zeros(window.shape[:2], np.uint8)

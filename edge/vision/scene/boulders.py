@@ -35,7 +35,8 @@ def with_boulders(
         is_missed[label] = label > 0 and _has_rim(reduced, distant == label)
     if not is_missed.any():
         return labels
-    boulders = _resized((np.cumsum(is_missed) * is_missed)[distant], (width, height))
+    numbers = np.asarray(np.cumsum(is_missed) * is_missed, np.int32)
+    boulders = _resized(numbers[distant], (width, height))
     # A stone that lies on a boulder keeps its outline.
     return np.where((boulders > 0) & (labels == 0), boulders + labels.max(), labels)
 

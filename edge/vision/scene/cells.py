@@ -39,7 +39,7 @@ class CellNet:
 
 def cell_features(glance: Glance) -> Floats:
     """(rows, cols, n). Each cell is described alone and with its neighbours in the region."""
-    level = np.log(glance.grey + 8)
+    level: Floats = np.log(glance.grey + 8)
     patterns, measures, directions, energies = [], [], [], []
     for depth in range(_LEVELS):
         level = shrink(level, (level.shape[1] // 2, level.shape[0] // 2)) if depth else level
@@ -110,7 +110,8 @@ def _count_shapes(codes: NDArray[np.int16], shape_of: NDArray[np.int16], side: i
             cell = counts[y // side, col]
             for x in range(col * side, (col + 1) * side):
                 cell[shape_of[codes[y, x]]] += 1
-    return counts / np.float32(side * side)
+    counts /= np.float32(side * side)
+    return counts
 
 
 @kernel

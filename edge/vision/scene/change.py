@@ -138,7 +138,7 @@ def _matched(old: Floats, new: Floats) -> Doubles | None:
         return None
     nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(old_bits, new_bits, 2)
     matches = [best for best, second in nearest if best.distance < 0.85 * second.distance]
-    pairs = np.array([old_points[m.queryIdx].pt + new_points[m.trainIdx].pt for m in matches])
+    pairs = np.array([(*old_points[m.queryIdx].pt, *new_points[m.trainIdx].pt) for m in matches])
     if len(pairs) < _LEAST_MATCHES:
         return None
     # A time stamp stays put when the camera moves, so movement is looked for first.
