@@ -37,6 +37,10 @@ SHOWN = """async ([selector, count, text]) => {
   while (found().filter((each) => each.textContent.includes(text)).length < count) await frame();
   await frame();
 }"""
+PICTURES_IN_VIEW = """async () => {
+  const seen = [...document.images].filter((img) => img.getBoundingClientRect().top < innerHeight);
+  while (!seen.every((img) => img.naturalWidth)) await new Promise(requestAnimationFrame);
+}"""
 
 
 def write_history(path):
@@ -91,10 +95,11 @@ def cpu_s():
     return used
 
 
-def timed(name, action, runs=RUNS):
+def timed(name, action, runs=RUNS, prepare=lambda: None):
     """The CPU time is that of the console, the broker and the browser together."""
     times_s, costs_s = [], []
     for run in range(runs):
+        prepare()
         time.sleep(random.uniform(2, 2.3))
         before_s = cpu_s()
         started_s = time.monotonic()
@@ -114,10 +119,17 @@ def measure(console, subscriber, browser):
     def go(address):
         page.evaluate("address => location.assign(address)", f"#/{address}")
 
-    def overview(_):
+    def leave():
+        page.goto("about:blank")
         tools.send("Network.clearBrowserCache")
+
+    def overview(_):
         page.goto(console.url, wait_until="commit")
         shown(".tile", len(KEYS))
+
+    def overview_with_pictures(run):
+        overview(run)
+        page.evaluate(PICTURES_IN_VIEW)
 
     def new_summary(run):
         node, camera = KEYS[run]
@@ -139,7 +151,8 @@ def measure(console, subscriber, browser):
 
     page = browser.new_page(viewport={"width": 1920, "height": 1080})
     tools = page.context.new_cdp_session(page)
-    timed("overview, nothing cached", overview)
+    timed("overview, nothing cached", overview, prepare=leave)
+    timed("the same, with every picture in view", overview_with_pictures, 3, prepare=leave)
     timed("a new summary, from publishing to the screen", new_summary)
     timed("one draw point, with a day's trend", detail)
     page.get_by_role("button", name="Year").click()
