@@ -9,7 +9,7 @@ demo: $(VENV)/.demo
 
 test: $(VENV)/.dev
 	bash tests/install-peers.sh
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 3 $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

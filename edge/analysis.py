@@ -1,6 +1,5 @@
 """One frame to one summary. The command line, the service and the library all call this."""
 
-import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from pydantic import ValidationError
 from edge.arrays import Image, Labels, Mask
 from edge.cutouts import Cutout, cut_out
 from edge.errors import ConfigError, ImageError
-from edge.images import MAX_PIXELS, decode_image, read_image
+from edge.images import MAX_PIXELS, decode_image, read_image, shown_name
 from edge.messages.summary import State, Summary
 from edge.model_file import load_model
 from edge.overlay import overlay_jpeg
@@ -112,7 +111,7 @@ def analyze(
     else:
         result = measure_frame(frame, model, Methods(methods), palette, done)
     stamp = {
-        "file": shown_name(picture) if isinstance(picture, Path | str) else None,
+        "file": shown_name(Path(picture).name) if isinstance(picture, Path | str) else None,
         "model": model.name,
         "elapsed_s": round(time.monotonic() - started, 3),
     }
@@ -164,11 +163,6 @@ def measure_frame(
     done("colour classes")
     extras = {"texture_class": texture_class, "colour_classes": classes}
     return Analysis(measured.summary.model_copy(update=extras), image, labels, fragments, colours)
-
-
-def shown_name(path: Path | str) -> str:
-    """A file's name as valid text, whatever bytes it holds."""
-    return os.fsencode(Path(path).name).decode(errors="backslashreplace")
 
 
 def view_with_scale(view: View | None, mm_per_px: float | None) -> View:

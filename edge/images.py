@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import re
 import stat
 from dataclasses import dataclass
@@ -42,6 +43,11 @@ class _Header:
     height_px: int
     progressive: bool
     length: int
+
+
+def shown_name(name: str) -> str:
+    """A file's name as valid text, whatever bytes it holds."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def read_image(path: Path | str) -> Image:

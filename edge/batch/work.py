@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from edge.analysis import Analysis, analyze, shown_name
+from edge.analysis import Analysis, analyze
 from edge.batch.files import Outputs
 from edge.errors import DrawpointError, ImageError
+from edge.images import shown_name
 from edge.messages.summary import State, Summary
 from edge.sizing.passing import correct
 from edge.sizing.view import View
@@ -61,7 +62,7 @@ Done = tuple[Result, dict[Path, bytes]]
 
 
 def unreadable(picture: Path, error: ImageError) -> Done:
-    summary = Summary(state=State.NO_IMAGE, reason=str(error), file=shown_name(picture))
+    summary = Summary(state=State.NO_IMAGE, reason=str(error), file=shown_name(picture.name))
     return Result(summary=summary), {}
 
 
@@ -81,7 +82,7 @@ def work(request: Request, task: Task, content: bytes, threads: int | None) -> D
     except ImageError as error:
         return unreadable(task.picture, error)
     result = Result(
-        summary=found.summary.model_copy(update={"file": shown_name(task.picture)}),
+        summary=found.summary.model_copy(update={"file": shown_name(task.picture.name)}),
         palette=found.palette,
         fragments=_fragment_rows(found, request.view) if request.fragment_rows else [],
         thumbnail_jpeg=found.overlay_jpeg(_THUMBNAIL_WIDTH_PX) if task.thumbnail else None,

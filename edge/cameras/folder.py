@@ -19,7 +19,7 @@ from urllib.parse import quote
 from edge.cameras.settings import OUTSIDE_FOLDERS, SourceSettings
 from edge.cameras.source import Frame, IsDone, SourceError
 from edge.errors import ImageError
-from edge.images import IMAGE_SUFFIXES, is_finished, read_file
+from edge.images import IMAGE_SUFFIXES, is_finished, read_file, shown_name
 
 _SETTLE_S = 0.3
 # TIFF, BMP and WebP have no end mark, and a file server may set a file's full size first.
@@ -155,7 +155,7 @@ class FolderSource:
     def _take(self, name: str) -> Frame | None:
         """The file's frame, or None after dropping the file or making it wait longer."""
         waiting = self._waiting[name]
-        shown = os.fsencode(name).decode(errors="backslashreplace")
+        shown = shown_name(name)
         identity = _identity(name, waiting.version)
         data, failure = b"", None
         try:

@@ -102,8 +102,8 @@ def _for_each(targets: list[Target], work: Callable[[Target], Awaitable[T]]) -> 
 
 
 async def _plan(target: Target) -> "tuple[Settings, Reported | None]":
-    from edge.config.pushing import fetch
     from edge.config.sharing import differences, for_pushing
+    from edge.pushing import fetch
 
     report = await fetch(target.sender, target.node)
     document = for_pushing(target.make(report) | {"site": target.sender.site, "node": target.node})
@@ -116,7 +116,7 @@ async def _plan(target: Target) -> "tuple[Settings, Reported | None]":
 async def _send(
     target: Target, document: "Settings", report: "Reported | None", timeout_s: float | None
 ) -> int:
-    from edge.config.pushing import push
+    from edge.pushing import push
 
     answer = await push(
         target.sender,

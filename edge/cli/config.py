@@ -72,7 +72,7 @@ def get(
 
     import yaml
 
-    from edge.config.pushing import fetch
+    from edge.pushing import fetch
 
     sender = sender_from(config, None)
     document = required(asyncio.run(fetch(sender, node or sender.node))).document

@@ -25,11 +25,11 @@ def demo(
     """Run simulated draw points through the service and the console."""
     import asyncio
     import logging
-    import os
     import tempfile
     from pathlib import Path
 
     from edge.cli._extras import needs_extra
+    from edge.mqtt.threads import exit_under_calls
 
     with needs_extra("demo"):
         from edge.demo import prepare, run
@@ -39,8 +39,7 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="drawpoint-demo-") as folder:
         prepared = prepare(Path(folder), port)
         asyncio.run(run(prepared, lambda: _announce(prepared), _show, seconds))
-    # A camera's thread may still be rendering, and OpenCV aborts if the interpreter ends under it.
-    os._exit(0)
+    exit_under_calls()
 
 
 def _announce(demo: "Demo") -> None:

@@ -2,13 +2,11 @@
 
 import asyncio
 import contextlib
-import fcntl
 import logging
 import signal
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
-from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
@@ -29,6 +27,7 @@ from edge.console.logins import Logins
 from edge.console.queries import Queries
 from edge.console.setup import Setup
 from edge.errors import ConfigError, DrawpointError
+from edge.locking import locked
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +53,7 @@ async def running(config: Config) -> AsyncIterator[None]:
     """Serves while the block runs. Raises DrawpointError if it cannot start."""
     settings, folder = config.console, config.state_dir / "console"
     with (
-        _locked(folder),
+        locked(config.state_dir, "console"),
         contextlib.closing(History(folder / "history.db")) as history,
     ):
         logins = Logins(config.state_dir)
@@ -159,19 +158,3 @@ def _listen(settings: ConsoleSettings) -> socket.socket:
     # Connections inherit it. Without it, each answer's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    try:
-        folder.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
-        folder.mkdir(mode=0o700, exist_ok=True)
-        lock = (folder / "lock").open("a")
-    except OSError as error:
-        raise ConfigError(f"cannot use {folder}: {error.strerror}") from None
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ConfigError(f"another console is already running on {folder}") from None
-        yield

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from edge.config import pushing
+from edge import pushing
 from edge.config.schema import Config
 from edge.config.sharing import base_of
 from edge.config.strict import Id

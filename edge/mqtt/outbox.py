@@ -102,11 +102,23 @@ class Outbox:
             _delete(sqlite, "id = ?", row_id)
 
     def replay(self, first_seq: int, last_seq: int) -> int:
-        """Put the summaries of a range back in line. Returns how many of them are still kept."""
+        """Put a range back in line. Returns how many of its summaries are still kept.
+
+        Whoever missed them also missed the alarms and shifts queued between and around them.
+        """
+        neighbour = "SELECT id FROM outbox WHERE seq {} ? ORDER BY seq {} LIMIT 1"
         with self.database.transaction() as sqlite:
-            return sqlite.execute(
+            count = sqlite.execute(
                 "UPDATE outbox SET sent = 0 WHERE seq BETWEEN ? AND ?", (first_seq, last_seq)
             ).rowcount
+            if count:
+                sqlite.execute(
+                    "UPDATE outbox SET sent = 0 WHERE seq IS NULL"
+                    f" AND id > coalesce(({neighbour.format('<', 'DESC')}), 0)"
+                    f" AND id <= coalesce(({neighbour.format('>', 'ASC')}), ?)",
+                    (first_seq, last_seq, self.newest_id),
+                )
+        return count
 
     def depth(self) -> int:
         return int(self.database.query(DEPTH)[0][0])

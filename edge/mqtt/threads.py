@@ -1,13 +1,21 @@
 """Blocking calls from asyncio that must never hold up the exit."""
 
 import asyncio
+import os
 import queue
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 T = TypeVar("T")
+
+
+def exit_under_calls() -> NoReturn:
+    """A call may still be inside OpenCV, which aborts if the interpreter ends in the usual way."""
+    sys.stdout.flush()
+    os._exit(0)
 
 
 class CallThread:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import fcntl
 import logging
 import signal
 from collections.abc import Coroutine, Iterator
@@ -12,7 +11,7 @@ from typing import Any
 from edge.config.loading import read_config_file
 from edge.config.record import in_force, load_record
 from edge.config.schema import CameraSettings, Config
-from edge.errors import ConfigError
+from edge.locking import locked
 from edge.mqtt import topics
 from edge.mqtt.database import StorageError
 from edge.mqtt.link import Link
@@ -145,11 +144,11 @@ def open_node(source: Path | Config) -> Iterator[Node]:
     Only a node that has a config file takes changes.
     """
     if isinstance(source, Config):
-        with _locked(source.state_dir), _open_storage(source) as node:
+        with locked(source.state_dir), _open_storage(source) as node:
             yield node
         return
     local = read_config_file(source)
-    with _locked(local.config.state_dir):
+    with locked(local.config.state_dir):
         record = load_record(local.config.state_dir)
         current = in_force(local, record)
         with _open_storage(current.config) as node:
@@ -176,20 +175,3 @@ async def serve(source: Path | Config, seconds: float | None = None) -> None:
         if seconds is not None:
             loop.call_later(seconds, node.stop)
         await node.run()
-
-
-@contextlib.contextmanager
-def _locked(state_dir: Path) -> Iterator[None]:
-    try:
-        state_dir.mkdir(mode=0o750, parents=True, exist_ok=True)
-        lock = (state_dir / "lock").open("a")
-    except OSError as error:
-        raise ConfigError(f"cannot use the state_dir {state_dir}: {error.strerror}") from None
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ConfigError(
-                f"another drawpoint is already running on the state_dir {state_dir}"
-            ) from None
-        yield

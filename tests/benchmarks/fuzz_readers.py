@@ -25,11 +25,11 @@ import yaml
 from edge import model_file
 from edge.config.loading import parse_config_file
 from edge.config.offers import read_offer
-from edge.config.pushing import seal
 from edge.config.resolving import resolve
 from edge.config.schema import Config
 from edge.config.sharing import base_of, differences, for_pushing, for_reporting
 from edge.errors import DrawpointError
+from edge.pushing import seal
 from edge.service import commands
 from edge.service.updates.ledger import outcome
 

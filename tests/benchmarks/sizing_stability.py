@@ -84,7 +84,9 @@ def main():
             ratios[name].append(sized(change(image), change(labels), zoom) / original)
         if model and args.originals and (args.originals / path.name).exists():
             full = read_image(args.originals / path.name)
-            ratios["camera's resolution"].append(sized(full, None, len(full) / len(image)) / original)
+            ratios["camera's resolution"].append(
+                sized(full, None, len(full) / len(image)) / original
+            )
         if not model:  # the edge is judged on the given outlines
             for name, ratio in edge_errors(image, labels).items():
                 ratios[name].append(ratio)

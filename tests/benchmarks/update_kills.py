@@ -23,9 +23,9 @@ from pathlib import Path
 import yaml
 
 from edge.config.pushed_model import CHUNK_BYTES, PushedModel
-from edge.config.pushing import seal
 from edge.config.record import load_in_force, load_record
 from edge.model_file import load_model, save_model
+from edge.pushing import seal
 from edge.service.analyst import Analyst
 from edge.service.node import serve
 from tests.support.broker import Broker

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from edge.config import pushing
+from edge import pushing
 from edge.config.loading import load_config
 from tests.support.broker import Broker
 from tests.support.service import Service

@@ -4,9 +4,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from edge.config.offers import Refusal, read_offer
-from edge.config.pushing import seal
 from edge.config.schema import Config
 from edge.config.signing import public_key
+from edge.pushing import seal
 
 KEY, OTHER_KEY = Ed25519PrivateKey.generate(), Ed25519PrivateKey.generate()
 DOCUMENT = {"site": "north", "node": "edge-01", "version": 5, "budget_s": 60}

@@ -61,6 +61,17 @@ def test_every_summary_is_waiting_sent_or_counted_as_dropped(steps):
         outbox.close()
 
 
+def test_a_replay_brings_the_alarms_between_and_around_its_summaries(tmp_path):
+    with opened(tmp_path) as outbox:
+        for seq in range(1, 6):
+            outbox.commit(summary())
+            outbox.queue("alarm_log", b"after %d" % seq)
+        outbox.mark_sent([row for row, _ in outbox.unsent(0, 99)])
+        assert outbox.replay(3, 4) == 2 and outbox.replay(8, 9) == 0
+        alarms = [m.payload for _, m in outbox.unsent(0, 99) if m.topic == "alarm_log"]
+        assert alarms == [b"after 2", b"after 3", b"after 4"]
+
+
 def test_a_commit_that_does_not_fit_leaves_no_trace(tmp_path):
     with opened(tmp_path) as outbox:
         outbox.commit(summary(), "first")

@@ -8,11 +8,11 @@ import jsonschema
 import yaml
 
 from edge.config.pushed_model import PushedModel
-from edge.config.pushing import seal
 from edge.config.record import load_in_force
 from edge.config.reference import reference_files
 from edge.messages.config import Reported
 from edge.model_file import DEFAULT_PATH, load_model, save_model
+from edge.pushing import seal
 from tests.support.broker import free_port
 from tests.support.command import command  # noqa: F401
 from tests.support.service import PREFIX

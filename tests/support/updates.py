@@ -5,7 +5,8 @@ import copy
 import json
 from dataclasses import replace
 
-from edge.config import pushing, signing
+from edge import pushing
+from edge.config import signing
 from edge.config.loading import load_config
 
 
