@@ -88,7 +88,8 @@ def fit_classifier(bank: Bank, samples: Split, count: int = FITTED_SAMPLES) -> C
 def _grid_search(fitted: tuple[Floats, Mask], judging: tuple[Floats, Mask]) -> tuple[float, float]:
     grid = list(product(_C, np.divide(_GAMMA_TIMES_FEATURES, fitted[0].shape[1]).tolist()))
     accuracy = on_all_cores(lambda p: SVC(C=p[0], gamma=p[1]).fit(*fitted).score(*judging), grid)
-    return grid[int(np.argmax(accuracy))]
+    c, gamma = grid[int(np.argmax(accuracy))]
+    return c, gamma
 
 
 def paper_model(pictures: Sequence[Read], track: Track, seed: int = 0) -> Model:
