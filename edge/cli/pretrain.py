@@ -25,9 +25,9 @@ def pretrain(
     out: OutOption,
     score_on: Annotated[Path, typer.Option(help="Other labelled pictures, only for the scores.")],
     checkpoint: Annotated[Path, typer.Option(help="A run resumes from here.")] = Path("context.pt"),
-    steps: Annotated[int, typer.Option(min=1, help="Training steps of the context net.")] = 32_000,
+    steps: Annotated[int, typer.Option(min=1, help="Training steps of the context net.")] = 14_000,
 ) -> None:
-    """Train a whole model, context net included, as the built-in one was. Takes hours."""
+    """Train a whole model, context net included, as the built-in one was. Can take hours."""
     from edge.model_file import save_model
 
     with needs_extra("pretrain"):

@@ -31,6 +31,8 @@ T = TypeVar("T")
 
 _SVM_SAMPLES = 100_000
 _REGION_SAMPLES = 600_000
+_FEWEST_REGIONS_EACH = 575
+_SCENES = 2400  # each has only a few large regions, and those decide P80
 _FEWEST_SAMPLES = 200
 _FEWEST_PICTURES = 3
 _BLOCKS = 5
@@ -68,14 +70,13 @@ def refit(base: Model, pictures: Sequence[Read], track: Track, seed: int = 0) ->
     return replace(base, svm=svm, region_score=score, scores={})
 
 
-def default_model(context: Graph, photos: list[Picture], track: Track, crops: int = 900) -> Model:
+def default_model(context: Graph, photos: list[Picture], track: Track) -> Model:
     """The shipped model's SVM and region score: the photos as they are, and a varied blend."""
     rng = np.random.default_rng(0)
-    mixture = Mixture(photos)
-    blend = photos + [mixture.scene(rng) for _ in track(range(crops), description="Blending")]
-    pictures: list[Read] = [partial(blend.__getitem__, k) for k in range(len(blend))]
+    pictures: list[Read] = [partial(photos.__getitem__, k) for k in range(len(photos))]
+    pictures += [partial(Mixture(photos).scene, rng)] * _SCENES
     bank = default_bank(rng)
-    svm = fit_svm(rng, context, bank, pictures[::3], track)
+    svm = fit_svm(rng, context, bank, pictures[::7], track)
     return Model(
         "default", context, bank, svm, fit_regions(rng, context, bank, svm, pictures, track)
     )
@@ -104,14 +105,12 @@ def fit_regions(
     track: Track,
     start: Graph | None = None,
 ) -> Graph:
-    parts = []
+    parts, each = [], max(_REGION_SAMPLES // len(pictures), _FEWEST_REGIONS_EACH)
     for read in track(pictures, description="Sampling regions"):
         picture = read()
         evidence = gather_evidence(picture.image, context)
         found = candidates(evidence, boundary_map(bank, svm, evidence.channels, evidence.doubt))
-        parts.append(
-            region_samples(rng, found, picture.labels, _REGION_SAMPLES // len(pictures) + 1)
-        )
+        parts.append(region_samples(rng, found, picture.labels, each))
     samples = joined(parts)
     if len(samples[1]) < _FEWEST_SAMPLES:
         raise DrawpointError("the pictures hold too few regions to learn from")

@@ -3,7 +3,7 @@
 import time
 
 # Only a failing test waits this long. It covers compiling every kernel on a busy machine.
-PATIENCE_S = 120
+PATIENCE_S = 180
 
 
 def wait_until(condition, what, timeout_s=PATIENCE_S):
