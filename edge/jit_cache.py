@@ -7,7 +7,9 @@ writable folder, and fails a compilation that it cannot save to a full disk.
 import contextlib
 import logging
 import pickle
+import sys
 import zlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,12 @@ def _open_cache(function: Any) -> Any:
         return _ForgivingCache(function)
     except (RuntimeError, OSError):
         return caching.NullCache()
+
+
+@cache
+def _explain_the_wait() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("Compiling kernels. This happens once, and can take half a minute.", file=sys.stderr)
 
 
 def _checksum(data: bytes) -> bytes:
@@ -54,7 +62,9 @@ class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            if (compiled := super().load_overload(signature, context)) is None:
+                _explain_the_wait()
+            return compiled
         except Exception as error:  # Unpickling damaged bytes can raise anything.
             log.info("compiling %s again: its cache is damaged (%s)", self._py_func.__name__, error)
             with contextlib.suppress(OSError):

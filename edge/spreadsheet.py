@@ -5,12 +5,14 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from edge.messages.summary import Sizes, Summary
 
 Cell = str | float | bool | datetime | None
 Row = Mapping[str, Cell]
+_PLAIN = str, int, float
 
 # Where the list separator is `;` or a tab, a cell also begins after one of those.
 _BEFORE_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
@@ -23,7 +25,7 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
     # Without the mark, Excel does not take the file for UTF-8.
     yield "\ufeff".encode() + _line(columns)
     for row in rows:
-        yield _line(row.get(column) for column in columns)
+        yield _line(map(row.get, columns))
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -42,18 +44,19 @@ def summary_columns(sieves_mm: Iterable[float] = (), unit: str = "mm") -> list[s
     return columns
 
 
+@lru_cache
 def passing_column(sieve_mm: float) -> str:
     return f"passing_{sieve_mm:g}_mm"
 
 
 def summary_row(summary: Summary) -> dict[str, Cell]:
     """Every plain value of a summary under its own key, and the nested ones spelt out."""
-    row: dict[str, Cell] = {k: v for k, v in summary if isinstance(v, str | int | float)}
+    row: dict[str, Cell] = {k: v for k, v in vars(summary).items() if isinstance(v, _PLAIN)}
     row["captured_at_utc"] = summary.captured_at
     row["extrapolated"] = " ".join(summary.extrapolated or [])
     for unit, sizes in (("mm", summary.size_mm), ("px", summary.size_px)):
-        row |= {f"{name}_{unit}": size for name, size in sizes or ()}
-    for name, (low, high) in summary.interval_mm or ():
+        row |= {f"{name}_{unit}": size for name, size in vars(sizes).items()} if sizes else {}
+    for name, (low, high) in vars(summary.interval_mm).items() if summary.interval_mm else ():
         row |= {f"{name}_low_mm": low, f"{name}_high_mm": high}
     return row | {passing_column(sieve.sieve_mm): sieve.share for sieve in summary.passing}
 

@@ -1,6 +1,7 @@
 """One curve from the summaries of several pile faces."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from pydantic import Field
@@ -55,21 +56,29 @@ def pool(summaries: Sequence[Summary]) -> Pooled | None:
 def pooled_curve(faces: Sequence[Summary]) -> tuple[Curve, Doubles]:
     """The mean curve of faces with sizes, and the standard errors of its log P50 and log P80."""
     curves = [_rebuild(face) for face in faces]
-    own_variance = np.mean([_sampling_error(face) ** 2 for face in faces], axis=0)
+    own_variance = _sampling_variances(faces).mean(axis=0)
     count = len(curves)
     if count == 1:
         return curves[0], np.sqrt(own_variance)
     smallest, largest = min(c.size[0] for c in curves), max(c.size[-1] for c in curves)
     grid = np.geomspace(smallest, largest, _GRID_POINTS)
     shares = np.array([curve.share_at(grid) for curve in curves])
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
-    resampled = [np.interp(INTERVAL_SHARES, mean, np.log(grid)) for mean in draws @ shares / count]
+    log_grid = np.log(grid)
+    resampled = [np.interp(INTERVAL_SHARES, mean, log_grid) for mean in _draws(count) @ shares]
     squares_between = np.var(resampled, axis=0) * count**2
     freedom = count - 1 + _PRIOR_FACES
     face_variance = (squares_between + _PRIOR_FACES * own_variance) / freedom
     # The spread between few faces is itself uncertain: Student's t at 95%, to second order.
     widening = (Z_95 + 2.37 / freedom + 3.9 / freedom**2) / Z_95
     return Curve(grid, shares.mean(axis=0)), widening * np.sqrt(face_variance / count)
+
+
+@lru_cache(maxsize=8)
+def _draws(count: int) -> Doubles:
+    """Each resample's weights. A site's draw points have much the same number of faces."""
+    return (
+        np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
+    )
 
 
 def _rebuild(face: Summary) -> Curve:
@@ -84,10 +93,11 @@ def _rebuild(face: Summary) -> Curve:
     return Curve(size, np.maximum.accumulate(share))
 
 
-def _sampling_error(face: Summary) -> Doubles:
-    """The part of a face's own intervals that more faces reduce."""
-    if face.interval_mm is None:
-        return np.zeros(2)
-    low, high = np.log([face.interval_mm.p50, face.interval_mm.p80]).T
-    variance = ((high - low) / (2 * Z_95)) ** 2 - np.square(face.systematic_error or (0, 0))
-    return np.asarray(np.sqrt(np.maximum(variance, 0)))
+def _sampling_variances(faces: Sequence[Summary]) -> Doubles:
+    """(faces, 2): the part of each face's own intervals that more faces reduce."""
+    none = (1, 1), (1, 1)
+    ends = np.log(
+        [(f.interval_mm.p50, f.interval_mm.p80) if f.interval_mm else none for f in faces]
+    )
+    systematic = np.square([face.systematic_error or (0, 0) for face in faces])
+    return np.asarray(np.maximum((np.diff(ends)[..., 0] / (2 * Z_95)) ** 2 - systematic, 0))

@@ -93,7 +93,7 @@ def _grid_search(fitted: tuple[Floats, Mask], judging: tuple[Floats, Mask]) -> t
 
 
 def paper_model(pictures: Sequence[Read], track: Track, seed: int = 0) -> Model:
-    """The paper seeds its watershed by hand. Here the learned choice of regions stands in."""
+    """The learned choice of regions stands in for the paper's marker in each true fragment."""
     rng = np.random.default_rng(seed)
     bank, samples = compressed_bank(rng), split(rng, pictures, track)
     [fit] = (fit_classifier(bank, samples) for _ in track([0], description="Grid search"))
