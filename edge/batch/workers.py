@@ -59,8 +59,8 @@ def dask_workers(scheduler: str) -> Iterator[Workers]:
 
 
 def _follow_parent() -> None:
-    """The parent answers Ctrl-C. If it is killed, nobody else would end this process."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """End at once on Ctrl-C or with the parent. Twice interrupted, a pool waits for ever."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

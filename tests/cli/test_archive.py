@@ -1,12 +1,17 @@
 import csv
 import json
+import os
+import signal
+import subprocess
 import sys
+import time
 
 import cv2
 import pytest
 
 from edge.batch import work
 from edge.simulation import Scene, render
+from tests.support.waiting import PATIENCE_S
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +47,22 @@ def test_two_processes_give_the_results_of_one(analyse, tmp_path):
     assert [line["state"] for line in alone] == ["measured", "measured", "no_image", "measured"]
     assert analyse("--labels", tmp_path / "2", "--jobs", 2) == alone
     assert files_in(tmp_path / "1") == files_in(tmp_path / "2")
+
+
+def test_ctrl_c_twice_ends_every_process(archive):
+    command = [sys.executable, "-m", "edge", "analyze", *[archive] * 200, "--jobs", "2"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as run:
+        try:
+            for _ in range(30):
+                run.stdout.readline()
+            for _ in range(2):
+                os.killpg(run.pid, signal.SIGINT)
+                time.sleep(0.005)
+            run.communicate(timeout=PATIENCE_S)  # the workers hold these pipes too
+        finally:
+            run.kill()
+    assert run.returncode in (130, -signal.SIGINT)
 
 
 def test_two_dask_workers_give_the_results_of_one_process(analyse, tmp_path):
