@@ -24,7 +24,8 @@ def results(pictures: list[Path], request: Request, workers: Workers) -> Iterato
         for index, picture in enumerate(pictures):
             task = Task(picture, palette, index < request.thumbnails)
             started.append(_start(task, request, workers, journal))
-            while len(started) > (2 * workers.slots() if palette else 0):
+            ahead = 2 * workers.slots() if palette else 0
+            while len(started) > ahead:
                 result = _finish(*started.popleft(), journal)
                 palette = palette or result.palette
                 yield result

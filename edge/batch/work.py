@@ -1,6 +1,6 @@
 """The work on one picture. It touches no file, so it can run on any machine."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
@@ -33,10 +33,10 @@ class Request:
 
     view: View
     model: Model
-    methods: Methods = Methods.BEST
-    outputs: Outputs = field(default_factory=Outputs)
-    fragment_rows: bool = False
-    thumbnails: int = 0
+    methods: Methods
+    outputs: Outputs
+    fragment_rows: bool
+    thumbnails: int
     """How many pictures, from the first, get one."""
     release: str = _RELEASE
 
@@ -116,8 +116,7 @@ def _fragment_rows(found: Analysis, view: View) -> list[FragmentRow]:
         "colour_class": found.colours.classes,
     }
     if fragments.size_mm is not None and fragments.area_mm2 is not None:
-        size_mm = fragments.size_mm
-        size_mm = correct(size_mm, view.correction) if view.correction else size_mm
+        size_mm = correct(fragments.size_mm, view.correction)
         columns |= {"size_mm": size_mm.round(1), "area_mm2": fragments.area_mm2.round(1)}
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]

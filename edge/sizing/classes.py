@@ -21,8 +21,7 @@ def class_table(
         red, green, blue = np.average(colours.rgb[own], 0, area[own]).round().astype(int).tolist()
         p50_mm = None
         if fragments.size_mm is not None:
-            size_mm = fragments.size_mm[own]
-            size_mm = correct(size_mm, correction) if correction else size_mm
+            size_mm = correct(fragments.size_mm[own], correction)
             p50_mm = significant(
                 np.quantile(size_mm, 0.5, weights=area[own], method="inverted_cdf")
             )

@@ -63,8 +63,10 @@ class Curve:
         return Intervals(p50=p50, p80=p80)
 
 
-def correct(size_mm: Doubles, correction: Correction) -> Doubles:
-    """Sieve sizes for these visible sizes."""
+def correct(size_mm: Doubles, correction: Correction | None) -> Doubles:
+    """Sieve sizes for these visible sizes. Without a correction they stay as they are."""
+    if correction is None:
+        return size_mm
     relative = (size_mm / CORRECTION_PIVOT_MM) ** correction.exponent
     return np.asarray(correction.factor * CORRECTION_PIVOT_MM * relative)
 

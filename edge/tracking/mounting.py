@@ -78,7 +78,8 @@ def check_aim(memory: Memory, now: Image, from_face: Aim | None, is_fixed: bool)
         return None
     from_anchor = from_face
     if not memory.face or memory.face.thumbnail != mounting.anchor:
-        from_anchor = find_aim(mounting.anchor.grey, like(now, mounting.anchor.grey))
+        anchor = mounting.anchor.grey
+        from_anchor = find_aim(anchor, like(now, anchor))
     aim, is_fixed = from_anchor or from_face, is_fixed or mounting.has_surroundings
     # Loose photos may overlap too, so in a folder the view must have stood still, and be near.
     is_same_camera = is_fixed or (mounting.agreements and aim and aim.shift < _FURTHEST_KNOCK)

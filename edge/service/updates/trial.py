@@ -19,7 +19,7 @@ from edge.messages.summary import State, Summary
 from edge.mqtt.threads import CallThread
 from edge.service.analyst import Mishap, Worker
 from edge.service.jobs import Measure, Outcome
-from edge.sizing.geometry import Geometry, ScaleUncertain
+from edge.sizing.geometry import ScaleUncertain, region_mask
 
 if TYPE_CHECKING:
     from edge.service.node import Node
@@ -72,7 +72,7 @@ async def _misfit(node: "Node", name: str, new: CameraSettings, config: Config) 
         return None
 
     def fit(jpeg: bytes) -> None:
-        Geometry.of(new.view, decode_image(jpeg).shape).region_mask()
+        region_mask(new.view, decode_image(jpeg).shape)
 
     try:
         await asyncio.to_thread(fit, node.frames.newest(name))
